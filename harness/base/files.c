@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define SHELL_PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
 static enum status make_folders(char *path)
 {
     for (char *end = path + 1;; end++) {
@@ -44,15 +46,15 @@ enum status make_writable_folder(const char *path)
     return st;
 }
 
-void print_shell_word(const char *path, FILE *out)
+char *shell_word(const char *path)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
-    const char *quote = path[strspn(path, plain)] ? "'" : "";
-    fputs(quote, out);
+    if (*path && !path[strspn(path, SHELL_PLAIN "/")])
+        return must_format("%s", path);
+    char *word = must_calloc(4 * strlen(path) + sizeof "''", 1), *end = stpcpy(word, "'");
     for (const char *c = path; *c; c++)
-        fprintf(out, *c == '\'' ? "'\\%c'" : "%c", *c);
-    fputs(quote, out);
+        end = *c == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, c, 1);
+    *end = '\'';
+    return word;
 }
 
 enum status atomic_file_open(const char *path, struct atomic_file *out)
@@ -106,7 +108,7 @@ char *shell_safe_file_name(const char *path)
 {
     char *name = must_format("%.100s", basename(path));
     for (char *at = name; *at; at++)
-        if (!strchr("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-", *at))
+        if (!strchr(SHELL_PLAIN, *at))
             *at = '?';
     return name;
 }

@@ -167,10 +167,10 @@ static enum status draw(const struct options *options, const json_t *document, c
     }
     if (options->redrawn_path)
         return st == ST_UNSUPPORTED ? ST_SYSTEM : st;
-    fprintf(stderr, "No pictures: %s. Draw them later with: allocgauge map --redraw ",
-            failure_message());
-    print_shell_word(stem, stderr);
-    fputs(".json\n", stderr);
+    char *word = shell_word(stem);
+    fprintf(stderr, "No pictures: %s. Draw them later with: allocgauge map --redraw %s.json\n",
+            failure_message(), word);
+    free(word);
     return ST_OK;
 }
 

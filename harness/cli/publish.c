@@ -71,7 +71,9 @@ enum status publish_story(struct story *story, struct publication *publication)
 
 void publish_saved_run(const json_t *run, const struct run_folder *folder)
 {
-    char *remedy = must_format("Draw them later with: allocgauge report \"%s\"", folder->results);
+    char *word = shell_word(folder->results);
+    char *remedy = must_format("Draw them later with: allocgauge report %s", word);
+    free(word);
     struct publication publication = {.folder = folder->plots, .remedy = remedy};
     if (publish_run(run, &publication) != ST_OK)
         fprintf(stderr, "No %s: %s. %s\n", publication.has_page ? "plots" : "page",

@@ -47,9 +47,9 @@ static void print_values(FILE *stream, const json_t *entry)
 /* Names the program as it was started, so that the line can be pasted into the same shell. */
 static void print_command(FILE *stream, const char *command)
 {
-    fputs("        again: ", stream);
-    print_shell_word(program_invocation_name, stream);
-    fprintf(stream, "%s\n", command + strcspn(command, " "));
+    char *program = shell_word(program_invocation_name);
+    fprintf(stream, "        again: %s%s\n", program, command + strcspn(command, " "));
+    free(program);
 }
 
 static void print_trouble(FILE *stream, const json_t *entry)

@@ -64,8 +64,9 @@ expect_exit 3 bash -c 'exec "$@" >/dev/full' - allocgauge "${small[@]}" --strate
 expect_text stderr 'cannot write the output: No space left on device'
 expect_json table/run.json .complete
 
+folder="it's \$HOME, \`no\` plots"
 expect_exit 0 env BENCHMARK_OUT=/nonexistent/file PATH=/nonexistent LC_ALL=de_DE.UTF-8 "$build_folder/allocgauge" "${small[@]}" \
-    --strategy arena --processes 1 --out 'no plots'
-expect_text stderr 'Draw them later with: allocgauge report "no plots"'
-expect_exit 0 allocgauge report 'no plots'
-compgen -G 'no plots/*.svg' >/dev/null || die "report drew nothing"
+    --strategy arena --processes 1 --out "$folder"
+expect_text stderr 'Draw them later with: allocgauge report '
+expect_exit 0 bash -c "$(sed -n 's/.*Draw them later with: //p' stderr)"
+compgen -G "$folder/*.svg" >/dev/null || die "the pasted command drew nothing"
