@@ -22,6 +22,14 @@ enum status cell_create_strategy(const struct cell *cell, struct strategy **out)
     return strategy_create(cell->strategy, &config, out);
 }
 
+void cell_repeat_passes(const struct benchmark_request *request, json_t *report)
+{
+    char *text = must_have(benchmark_run(request));
+    json_t *benchmark = json_loads(text, 0, NULL);
+    free(text);
+    json_put(report, "benchmark", benchmark ? benchmark : json_null());
+}
+
 /* A strategy that would size its one block above the cap gets the cap instead: that may do, and if
  * not, the pass shows where it fails. */
 static enum status plan_under_cap(struct cell *cell)

@@ -1,6 +1,7 @@
 /* One workload on one strategy, within one process. */
 #pragma once
 
+#include "measure/google_benchmark.h"
 #include "measure/workload.h"
 
 #include <jansson.h>
@@ -31,6 +32,9 @@ void cell_release(struct cell *cell);
 enum status cell_create_strategy(const struct cell *cell, struct strategy **out);
 /* The same under the cell's cap, which it gives to the device's meter. */
 enum status cell_create_metered_strategy(const struct cell *cell, struct strategy **out);
+
+/* Has Google Benchmark repeat the warm passes, and adds its output as `benchmark`. */
+void cell_repeat_passes(const struct benchmark_request *request, json_t *report);
 
 /* The timed passes. Adds `timings`, `latency`, `benchmark`, `operations` and `disturbed`. */
 enum status cell_time(const struct cell *cell, json_t *report);

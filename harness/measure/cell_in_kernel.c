@@ -7,14 +7,12 @@
 #include "device/cuda_status.h"
 #include "in_kernel/registry.h"
 #include "in_kernel/workload.h"
-#include "measure/google_benchmark.h"
 #include "measure/player.h"
 #include "measure/surroundings.h"
 #include "results/run_file.h"
 #include "results/statistics.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { MOST_WARM_ROUNDS = 9, SWEEP_FACTOR = 4 };
 #define WARM_ROUNDS_NS (40 * NS_PER_MS)
@@ -136,11 +134,8 @@ static enum status play_warm_rounds(struct series *series, unsigned count, json_
             ;
         return series->status;
     }
-    char *text = must_have(
-        benchmark_run(&(struct benchmark_request){count, warm_round, series, &series->call_count}));
-    json_t *benchmark = json_loads(text, 0, NULL);
-    free(text);
-    json_put(report, "benchmark", benchmark ? benchmark : json_null());
+    cell_repeat_passes(&(struct benchmark_request){count, warm_round, series, &series->call_count},
+                       report);
     if (series->status == ST_OK && !json_array_size(series->pass_ns))
         return failure(ST_SYSTEM, "Google Benchmark ran no pass");
     return series->status;

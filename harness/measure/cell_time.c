@@ -3,15 +3,12 @@
 #include "measure/cell.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
-#include "measure/google_benchmark.h"
 #include "measure/player.h"
 #include "measure/surroundings.h"
 #include "results/run_file.h"
 #include "results/statistics.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* More passes in one process are cheap, but say little: processes differ more than passes do. */
 enum { MOST_WARM_PASSES = 15 };
@@ -81,11 +78,9 @@ static enum status time_whole_passes(struct timing *timing, json_t *report)
 {
     uint64_t cold_ns;
     TRY(time_cold_pass(timing, &cold_ns));
-    char *text = must_have(benchmark_run(&(struct benchmark_request){
-        passes_after(cold_ns), warm_pass, timing, &timing->operation_count}));
-    json_t *benchmark = json_loads(text, 0, NULL);
-    free(text);
-    json_put(report, "benchmark", benchmark ? benchmark : json_null());
+    cell_repeat_passes(&(struct benchmark_request){passes_after(cold_ns), warm_pass, timing,
+                                                   &timing->operation_count},
+                       report);
     TRY(timing->status);
     if (!timing->warm_count)
         return failure(ST_SYSTEM, "Google Benchmark ran no pass");
