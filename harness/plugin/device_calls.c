@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "plugin/text.h"
+#include "strategy/strategy.h"
 
 /* Whether failure_message() was set during the plug-in's present call. */
 static _Thread_local bool has_reason;
@@ -120,8 +121,8 @@ static int call_unreserve(struct allocgauge_device *calls, uint64_t address, uin
 static int call_map(struct allocgauge_device *calls, uint64_t address, uint64_t size_bytes)
 {
     enum status st = check_pages(calls, size_bytes);
-    if (st == ST_OK && size_bytes > calls->total_bytes)
-        st = failure(ST_NO_MEMORY, "%s is more than the device has", format_bytes(size_bytes).text);
+    if (st == ST_OK)
+        st = refuse_beyond_device(below(calls), size_bytes);
     if (st == ST_OK)
         st = device_map(below(calls), address, size_bytes);
     if (st == ST_OK)
