@@ -4,6 +4,7 @@ add_executable(device_slab_example ../../examples/device_slab/collatz.cu)
 foreach(target device_slab_simulated device_slab_on_gpu device_slab_example)
   target_link_libraries(${target} PRIVATE device_slab)
 endforeach()
+target_link_libraries(device_slab_on_gpu PRIVATE library)
 
 add_test(NAME device_slab.simulated COMMAND device_slab_simulated)
 set_tests_properties(device_slab.simulated PROPERTIES LABELS "self;unit" TIMEOUT 300)

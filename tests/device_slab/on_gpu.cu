@@ -1,5 +1,6 @@
 /* device-slab on real warps, caches and schedulers. With --small it leaves out the largest heap,
  * which suits compute-sanitizer. */
+#include <allocgauge/allocgauge.h>
 #include <allocgauge/device_slab.cuh>
 
 #include <cstdio>
@@ -171,6 +172,24 @@ static void test_heap(char *buffer, size_t buffer_bytes)
     REQUIRE(count_given(heap, capacity, 3) == 1);
 }
 
+/* The library maps the range, piece by piece. */
+static void test_heap_in_vmm_range(size_t buffer_bytes)
+{
+    allocgauge_allocator *range;
+    const allocgauge_status status = allocgauge_create(&range, 0, "vmm:mapping=2MiB", 0);
+    if (status == ALLOCGAUGE_UNSUPPORTED) {
+        printf("not tried in a VMM range: %s\n", allocgauge_error());
+        return;
+    }
+    void *buffer;
+    REQUIRE(status == ALLOCGAUGE_OK);
+    REQUIRE(allocgauge_malloc(range, &buffer, buffer_bytes, nullptr) == ALLOCGAUGE_OK);
+    puts("in a VMM range:");
+    test_heap(static_cast<char *>(buffer), buffer_bytes);
+    REQUIRE(allocgauge_free(range, buffer, nullptr) == ALLOCGAUGE_OK);
+    REQUIRE(allocgauge_destroy(range) == ALLOCGAUGE_OK);
+}
+
 int main(int argc, char **argv)
 {
     device_slab unused;
@@ -195,5 +214,6 @@ int main(int argc, char **argv)
         test_heap(buffer + 3, bytes);
         CUDA(cudaFree(buffer));
     }
+    test_heap_in_vmm_range(64 * mib);
     return 0;
 }
