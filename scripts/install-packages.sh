@@ -5,13 +5,16 @@ set -euo pipefail
 
 needed=(gcc g++ make cmake pkg-config libbenchmark-dev libjansson-dev libcmocka-dev
     zlib1g-dev libyajl-dev libcsv-dev)
-# A run goes on without these, and its plots can be drawn later.
+# The job goes on without these: plots can be drawn later, or in another font.
 wanted=()
 
 case ${1:-} in
 build) ;;
 bench) wanted+=(gnuplot-nox fonts-dejavu-core) ;;
-test) needed+=(gnuplot-nox fonts-dejavu-core jq libxml2-utils) ;;
+test)
+    needed+=(gnuplot-nox jq libxml2-utils)
+    wanted+=(fonts-dejavu-core)
+    ;;
 ci) needed+=(gnuplot-nox fonts-dejavu-core jq libxml2-utils ninja-build clang-format clang-tidy
     shellcheck pyflakes3 slurm-wlm munge iproute2 chromium nodejs node-typescript eslint) ;;
 *)

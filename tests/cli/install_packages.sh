@@ -36,3 +36,11 @@ expect_text stderr 'sudo apt-get update && sudo apt-get install -y libjansson-de
 pretend pkg-config 'exit 0'
 expect_exit 0 install_packages bench
 expect_text stderr 'Going on without them'
+
+# A distribution with no dpkg, whose user has installed the tools.
+rm bin/dpkg-query
+for command in gnuplot jq xmllint; do pretend $command 'exit 0'; done
+expect_exit 0 install_packages test
+rm bin/jq
+expect_exit 1 install_packages test
+expect_text stderr 'Missing: jq'
