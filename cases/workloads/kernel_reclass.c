@@ -22,6 +22,14 @@ static struct kernel_plan plan(const uint64_t *options)
     return plan;
 }
 
+/* CUDA's own heap spends over 90 B on a block of 16 B. That is overhead, not memory kept back. */
+static double overhead_allowed(const uint64_t *options)
+{
+    enum { SMALL_BYTES = 256 };
+    uint64_t counted_bytes = max_u64(options[TO_SIZE], min_u64(options[FROM_SIZE], SMALL_BYTES));
+    return (double)counted_bytes / (double)options[TO_SIZE];
+}
+
 static enum status run_round(struct rig *rig, struct round *round)
 {
     struct round before = *round;
@@ -31,7 +39,7 @@ static enum status run_round(struct rig *rig, struct round *round)
     round->job.least_bytes = round->job.most_bytes = (uint32_t)round->options[TO_SIZE];
     round->job.seed = ~round->job.seed;
     TRY(filling_exhaust(&second, &round->later_usable_share));
-    if (round->later_usable_share < round->usable_share / 4)
+    if (round->later_usable_share * overhead_allowed(round->options) < round->usable_share / 4)
         return failure(ST_NO_MEMORY,
                        "not returned: blocks of %s filled %.1f%% of the heap and were all freed, "
                        "but blocks of %s then got %.1f%%",

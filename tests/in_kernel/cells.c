@@ -161,6 +161,13 @@ static void a_cell_that_cannot_run_says_why(void **state)
     expect("kernel-blocks:size=16", "device-heap", "skip", "only a GPU");
 }
 
+static void overhead_on_small_blocks_is_not_hoarding(void **state)
+{
+    assert_int_equal(setenv("ALLOCGAUGE_TEST_FAULT", "coarse", 1), 0);
+    expect("kernel-reclass:to=16,heap=2MiB", "faulty", "pass", "");
+    assert_near(figure("later_usable_share"), 1.0 / 6, 1e-3);
+}
+
 static void no_kernel_outlasts_a_watchdog(void **state)
 {
     const char *workload = "kernel-blocks:size=16,heap=8MiB,threads=16384,fewest=16384";
@@ -240,6 +247,7 @@ int main(void)
         TEST(rates_are_calls_over_the_kernels_own_time),
         TEST(shares_are_bytes_requested_over_the_heap),
         TEST(a_cell_that_cannot_run_says_why),
+        TEST(overhead_on_small_blocks_is_not_hoarding),
         TEST(no_kernel_outlasts_a_watchdog),
         TEST(a_handoff_gives_each_block_to_one_other_thread),
         TEST(mixed_sizes_are_log_uniform),

@@ -14,6 +14,7 @@ struct faulty {
     char *blocks;
     size_t room_bytes;
     bool overlap, misalign, too_small, outside, scribble, lossy_realloc, hoard, null, wild, hang;
+    bool coarse; /* no fault: it rounds as much as CUDA's own heap does for small blocks */
 
     static bool has_fault(const char *name)
     {
@@ -36,6 +37,7 @@ struct faulty {
         null = has_fault("null");
         wild = has_fault("wild");
         hang = has_fault("hang");
+        coarse = has_fault("coarse");
         return has_fault("unsupported") ? cudaErrorNotSupported
                                         : cudaMemset(state, 0, sizeof *state);
     }
@@ -67,6 +69,8 @@ struct faulty {
         if (null && is_victim())
             return nullptr;
         size_t taken_bytes = header_bytes + (size_bytes + 15) / 16 * 16;
+        if (coarse && taken_bytes < 96)
+            taken_bytes = 96;
         if (too_small && is_victim())
             taken_bytes -= 2 * header_bytes;
         size_t offset = atomicAdd(state, one_live + taken_bytes) & cursor_mask;
