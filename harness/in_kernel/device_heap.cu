@@ -10,8 +10,10 @@ struct device_heap {
         cudaError_t error = cudaDeviceSetLimit(cudaLimitMallocHeapSize, heap_bytes);
         if (!error)
             error = cudaDeviceGetLimit(&granted_bytes, cudaLimitMallocHeapSize);
-        /* The driver grants a smaller heap than a very large one that was asked for, silently. */
-        return !error && granted_bytes < heap_bytes ? cudaErrorNotSupported : error;
+        /* The driver silently clamps the size at both ends. A little rounding does no harm. */
+        bool is_as_asked =
+            granted_bytes >= heap_bytes && granted_bytes - heap_bytes <= heap_bytes / 32;
+        return error || is_as_asked ? error : cudaErrorNotSupported;
     }
 
     __device__ void *malloc(size_t size_bytes)

@@ -168,6 +168,17 @@ static void overhead_on_small_blocks_is_not_hoarding(void **state)
     assert_near(figure("later_usable_share"), 1.0 / 6, 1e-3);
 }
 
+static void cudas_heap_must_have_the_size_asked_for(void **state)
+{
+    const struct allocgauge_in_kernel_table *heap = in_kernel_table_of(&device_heap_strategy);
+    assert_int_equal(heap->create(NULL, 3 * MiB), cudaErrorNotSupported);
+    assert_int_equal(heap->create(NULL, 4 * MiB), cudaSuccess);
+    assert_int_equal(heap->create(NULL, 8 * GiB), cudaSuccess);
+    assert_int_equal(heap->create(NULL, 20 * GiB), cudaErrorNotSupported);
+    expect("kernel-fill:heap=1MiB", "device-heap", "skip",
+           "device-heap cannot have a heap of 1.00 MiB");
+}
+
 static void no_kernel_outlasts_a_watchdog(void **state)
 {
     const char *workload = "kernel-blocks:size=16,heap=8MiB,threads=16384,fewest=16384";
@@ -248,6 +259,7 @@ int main(void)
         TEST(shares_are_bytes_requested_over_the_heap),
         TEST(a_cell_that_cannot_run_says_why),
         TEST(overhead_on_small_blocks_is_not_hoarding),
+        TEST(cudas_heap_must_have_the_size_asked_for),
         TEST(no_kernel_outlasts_a_watchdog),
         TEST(a_handoff_gives_each_block_to_one_other_thread),
         TEST(mixed_sizes_are_log_uniform),

@@ -21,6 +21,8 @@ WRAP(cudaEventSynchronize);
 WRAP(cudaEventElapsedTime);
 WRAP(cudaDeviceSynchronize);
 WRAP(cudaDeviceGetAttribute);
+WRAP(cudaDeviceSetLimit);
+WRAP(cudaDeviceGetLimit);
 WRAP(launch_spin);
 WRAP(measure_longest_stall);
 WRAP(device_need_streams);
@@ -28,6 +30,7 @@ WRAP(device_free_bytes);
 
 struct pretend_gpu pretend_gpu;
 static double now_ns;
+static size_t heap_limit_bytes;
 static void *allocations[32];
 
 void pretend_kernel_ran(unsigned long long thread_count)
@@ -119,6 +122,19 @@ cudaError_t wrapped_cudaDeviceGetAttribute(int *out, enum cudaDeviceAttr attribu
 {
     *out = pretend_gpu.has_watchdog;
     return attribute == cudaDevAttrKernelExecTimeout ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+/* It is clamped in silence, as on an H100. */
+cudaError_t wrapped_cudaDeviceSetLimit(enum cudaLimit limit, size_t size_bytes)
+{
+    heap_limit_bytes = min_u64(max_u64(size_bytes, 4 * MiB), 16 * GiB);
+    return cudaSuccess;
+}
+
+cudaError_t wrapped_cudaDeviceGetLimit(size_t *out_bytes, enum cudaLimit limit)
+{
+    *out_bytes = heap_limit_bytes;
+    return cudaSuccess;
 }
 
 cudaError_t wrapped_launch_spin(uint64_t duration_ns, cudaStream_t stream)
