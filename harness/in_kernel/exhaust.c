@@ -103,9 +103,11 @@ enum status filling_exhaust(struct filling *filling, double *out_share)
     struct allocgauge_job all = whole_table(filling);
     TRY(audit_addresses(rig, &all, &census));
     TRY(audit_contents(rig, &all, true));
-    if (!is_refused && census.live_bytes > rig->heap_bytes)
-        return failure(ST_WRONG, "overdrawn: a heap of %s gave %s, and was still not full",
-                       format_bytes(rig->heap_bytes).text, format_bytes(census.live_bytes).text);
+    /* An allocator that takes its own memory may round the heap's size up a little. */
+    if (census.live_bytes > rig->heap_bytes + (is_refused ? rig->heap_bytes / 8 : 0))
+        return failure(ST_WRONG, "overdrawn: a heap of %s gave %s%s",
+                       format_bytes(rig->heap_bytes).text, format_bytes(census.live_bytes).text,
+                       is_refused ? "" : ", and was still not full");
     *out_share = (double)census.live_bytes / (double)rig->heap_bytes;
     return ST_OK;
 }

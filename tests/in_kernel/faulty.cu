@@ -118,6 +118,7 @@ struct own_heap {
     {
         void *buffer = nullptr;
         heap_bytes *= faulty::has_fault("overdraw") ? 2 : 1;
+        heap_bytes += faulty::has_fault("overdraw_a_quarter") ? heap_bytes / 4 : 0;
         cudaError_t error = cudaMalloc(&buffer, heap_bytes);
         return error ? error : inner.create(buffer, heap_bytes);
     }
