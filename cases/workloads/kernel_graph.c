@@ -34,7 +34,8 @@ static enum status validate(const uint64_t *options)
     if (options[THREAD_COUNT] * likely_list_bytes(options) > MOST_EDGES * sizeof(uint32_t))
         return failure(ST_BAD_INPUT, "the graph may have %" PRIu64 " edges at most", MOST_EDGES);
     /* An array may be half empty, and so may all that it outgrew. */
-    return require_room(options[THREAD_COUNT], 4 * likely_list_bytes(options), options[HEAP_SIZE]);
+    return require_room(options[THREAD_COUNT],
+                        options[THREAD_COUNT] * 4 * likely_list_bytes(options), options[HEAP_SIZE]);
 }
 
 static struct kernel_plan plan(const uint64_t *options)

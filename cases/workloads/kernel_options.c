@@ -3,6 +3,7 @@
 #include "in_kernel/exhaust.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define MOST_SLOTS (UINT64_C(1) << 31)
 
@@ -50,14 +51,13 @@ enum status require_valid_sizes(const uint64_t *options)
     return require_power_of_two("max", options[BLOCK_MAX]);
 }
 
-enum status require_room(uint64_t thread_count, uint64_t each_bytes, uint64_t heap_bytes)
+enum status require_room(uint64_t thread_count, uint64_t live_bytes, uint64_t heap_bytes)
 {
-    uint64_t live_bytes = thread_count * round_up(each_bytes, ALLOCGAUGE_BLOCK_ALIGNMENT);
     TRY(require_power_of_two("threads", thread_count));
     if (live_bytes <= heap_bytes / 2)
         return ST_OK;
     return failure(ST_BAD_INPUT,
-                   "its blocks come to %s, over half of the heap; give it fewer threads or a "
+                   "its blocks may come to %s, over half of the heap; give it fewer threads or a "
                    "larger heap, or run kernel-fill",
                    format_bytes(live_bytes).text);
 }
@@ -66,9 +66,12 @@ enum status require_valid_sweep(const uint64_t *options, uint32_t blocks_a_threa
 {
     struct kernel_plan plan = plan_sizes(options);
     TRY(require_valid_sizes(options));
-    return require_room(options[THREAD_COUNT],
-                        blocks_a_thread * mean_block_bytes(plan.least_bytes, plan.most_bytes),
-                        plan.heap_bytes);
+    uint64_t count = options[THREAD_COUNT] * blocks_a_thread;
+    uint64_t each_bytes =
+        round_up(mean_block_bytes(plan.least_bytes, plan.most_bytes), ALLOCGAUGE_BLOCK_ALIGNMENT);
+    /* Over three standard deviations of the sum of so many log-uniform sizes. */
+    uint64_t margin_bytes = (uint64_t)(sqrt((double)count) * (plan.most_bytes - plan.least_bytes));
+    return require_room(options[THREAD_COUNT], count * each_bytes + margin_bytes, plan.heap_bytes);
 }
 
 enum status require_fillable(uint64_t heap_bytes, uint64_t mean_bytes, uint64_t most_bytes)

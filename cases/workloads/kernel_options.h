@@ -36,7 +36,7 @@ struct kernel_plan plan_sweep(const uint64_t *options, uint32_t slots_a_thread);
 /* For a schema's `validate`. */
 enum status require_whole_words(uint64_t size_bytes);
 enum status require_valid_sizes(const uint64_t *options);
-/* Threads that hold so many bytes each must fit in half of the heap, so that a NULL is news. */
-enum status require_room(uint64_t thread_count, uint64_t each_bytes, uint64_t heap_bytes);
+/* What the threads hold together must fit in half of the heap, so that a NULL is news. */
+enum status require_room(uint64_t thread_count, uint64_t live_bytes, uint64_t heap_bytes);
 enum status require_valid_sweep(const uint64_t *options, uint32_t blocks_a_thread);
 enum status require_fillable(uint64_t heap_bytes, uint64_t mean_bytes, uint64_t most_bytes);

@@ -179,6 +179,19 @@ static void cudas_heap_must_have_the_size_asked_for(void **state)
            "device-heap cannot have a heap of 1.00 MiB");
 }
 
+static void no_accepted_cell_asks_for_more_than_its_heap(void **state)
+{
+    /* Blocks of 4 B take 16 B each, and the sum of a few widely spread sizes strays far. */
+    static const char *const workloads[] = {"kernel-mix:size=4,heap=1MiB,threads=32768",
+                                            "kernel-blocks:max=1MiB,heap=6MiB,threads=32"};
+    struct spec spec;
+    for (size_t i = 0; i < COUNT_OF(workloads); i++)
+        assert_fails(workload_parse(workloads[i], &spec), ST_BAD_INPUT, "over half of the heap");
+    assert_ok(workload_parse("kernel-mix:size=4,heap=1MiB,threads=8192", &spec));
+    expect("kernel-blocks:size=4,heap=1MiB,threads=16384", "faulty", "pass", "");
+    expect("kernel-blocks:max=1MiB,heap=18MiB,threads=32", "faulty", "pass", "");
+}
+
 static void no_kernel_outlasts_a_watchdog(void **state)
 {
     const char *workload = "kernel-blocks:size=16,heap=8MiB,threads=16384,fewest=16384";
@@ -260,6 +273,7 @@ int main(void)
         TEST(a_cell_that_cannot_run_says_why),
         TEST(overhead_on_small_blocks_is_not_hoarding),
         TEST(cudas_heap_must_have_the_size_asked_for),
+        TEST(no_accepted_cell_asks_for_more_than_its_heap),
         TEST(no_kernel_outlasts_a_watchdog),
         TEST(a_handoff_gives_each_block_to_one_other_thread),
         TEST(mixed_sizes_are_log_uniform),
