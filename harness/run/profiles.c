@@ -20,6 +20,7 @@ struct profile_row {
 #define WARM_POOL "driver-pool:threshold=max"
 #define EVERY_ONE FIRST_FIVE, "driver-pool"
 #define HEAP_AND_SLAB "device-heap", "device-slab"
+#define BUMP_AND_SLAB "device-bump", "device-slab"
 #define CHURN_100K "churn:live=100000,steps=50000,max=64KiB"
 
 static const struct profile_row quick[] = {
@@ -52,8 +53,8 @@ static const struct profile_row standard[] = {
     {"contexts:mode=reuse", {"device-heap"}},
     {"contexts:mode=destroy", {"device-heap"}},
     {"contexts:mode=leak", {"device-heap"}},
-    {"kernel-blocks:size=64", {"device-bump", "device-slab"}},
-    {"kernel-blocks", {"device-bump", "device-slab"}},
+    {"kernel-blocks:size=64", {BUMP_AND_SLAB}},
+    {"kernel-blocks", {BUMP_AND_SLAB}},
     {"kernel-blocks:heap=64MiB,threads=16384", {HEAP_AND_SLAB}},
     {"kernel-handoff", {"device-slab"}},
     {"kernel-mix:heap=64MiB,threads=4096", {HEAP_AND_SLAB}},
@@ -93,8 +94,8 @@ static const struct profile_row full[] = {
     {"contexts:mode=leak", {"device-heap"}},
     {"kernel-blocks:size=16", {0}},
     {"kernel-blocks:size=64", {0}},
-    {"kernel-blocks:size=1KiB", {0}},
-    {"kernel-blocks", {0}},
+    {"kernel-blocks:size=1KiB", {BUMP_AND_SLAB}},
+    {"kernel-blocks", {BUMP_AND_SLAB}},
     {"kernel-blocks:size=1KiB,threads=65536", {0}},
     {"kernel-blocks:threads=65536", {0}},
     {"kernel-blocks:size=16,heap=8MiB,threads=65536", {HEAP_AND_SLAB}},
@@ -104,7 +105,7 @@ static const struct profile_row full[] = {
     {"kernel-handoff:threads=65536", {HEAP_AND_SLAB}},
     {"kernel-mix", {"device-slab"}},
     {"kernel-mix:threads=65536", {HEAP_AND_SLAB}},
-    {"kernel-graph", {"device-bump", "device-slab"}},
+    {"kernel-graph", {BUMP_AND_SLAB}},
     {"kernel-graph:threads=65536", {0}},
     {"kernel-reclass", {"device-slab"}},
     {"kernel-reclass:from=1KiB,heap=64MiB", {HEAP_AND_SLAB}},
