@@ -14,6 +14,7 @@ static struct kernel_plan plan(const uint64_t *options)
 {
     struct kernel_plan plan = plan_sweep(options, ALLOCGAUGE_MIX_SLOTS);
     plan.needs_free = true;
+    plan.step_count = (uint32_t)options[STEPS];
     return plan;
 }
 

@@ -8,7 +8,8 @@ struct kernel_plan {
     uint32_t thread_count, fewest_threads; /* rounds are run at the first, then at each quarter */
     uint32_t least_bytes, most_bytes;      /* of a block */
     uint32_t slot_count, churn_rounds;
-    uint64_t own_bytes; /* what `prepare` takes from the device */
+    uint32_t step_count; /* calls that each thread makes in a kernel, if an option sets that */
+    uint64_t own_bytes;  /* what `prepare` takes from the device */
     bool needs_free;
     bool is_also_written; /* a second series of rounds writes each block as it gets it */
     bool fills_heap;      /* it has one round, and that gives the usable shares */

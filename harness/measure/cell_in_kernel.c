@@ -19,6 +19,7 @@ enum { MOST_WARM_ROUNDS = 9, SWEEP_FACTOR = 4 };
 
 /* What CUDA's own malloc can do in seconds. */
 enum { SLOW_SMALL_BYTES = 64, SLOW_SMALL_THREADS = 1 << 20, SLOW_LARGE_THREADS = 1 << 16 };
+enum { SLOW_STEPS = 16 }; /* at those threads */
 #define SLOW_FILLED_BYTES (64 * MiB)
 #define SLOW_CHURNED_BYTES (800 * MiB) /* the heap, times its rounds of churn */
 
@@ -58,6 +59,11 @@ static enum status refuse_slow(const struct kernel_plan *plan, const char *name)
         return failure(ST_UNSUPPORTED,
                        "it would take too long: with blocks of this size, %s stops at threads=%u",
                        name, most_threads);
+    uint64_t most_steps = (uint64_t)SLOW_STEPS * most_threads / plan->thread_count;
+    if (plan->step_count > most_steps)
+        return failure(ST_UNSUPPORTED,
+                       "it would take too long: with so many threads, %s stops at steps=%u", name,
+                       (unsigned)most_steps);
     return ST_OK;
 }
 

@@ -152,6 +152,8 @@ static void a_cell_that_cannot_run_says_why(void **state)
     expect("kernel-mix", "device-bump", "skip", "it frees single blocks");
     expect("kernel-blocks:size=1KiB", "device-heap", "skip",
            "it would take too long: with blocks of this size, device-heap stops at threads=65536");
+    expect("kernel-mix:threads=16384,steps=1024", "device-heap", "skip",
+           "it would take too long: with so many threads, device-heap stops at steps=64");
     expect("kernel-fill", "device-heap", "skip",
            "it would take too long: device-heap fills no more than heap=64MiB");
     expect("kernel-fill:heap=64MiB", "device-heap", "skip",
