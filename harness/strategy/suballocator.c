@@ -54,19 +54,30 @@ static inline enum status back(struct suballocator *sub, uint64_t address, uint6
                                        : ST_OK;
 }
 
-enum status suballocator_alloc(struct strategy *s, const struct request *request,
-                               struct stream *stream, struct block *out)
+static inline enum status place_and_back(struct suballocator *sub, uint64_t size_bytes,
+                                         struct stream *stream, struct block *out)
 {
-    struct suballocator *sub = (struct suballocator *)s;
     struct placement placed;
-    TRY(lanes_alloc(&sub->lanes, request->size_bytes, stream, &placed));
-    struct block block = {sub->address + placed.offset_bytes, request->size_bytes, placed.handle};
+    TRY(lanes_alloc(&sub->lanes, size_bytes, stream, &placed));
+    struct block block = {sub->address + placed.offset_bytes, size_bytes, placed.handle};
     enum status st = back(sub, block.address, block.size_bytes);
     if (st == ST_OK)
         *out = block;
     else
         TRY(lanes_free(&sub->lanes, block.handle, stream));
-    return leave_room_after(s, st);
+    return leave_room_after(&sub->base, st);
+}
+
+enum status suballocator_alloc(struct strategy *s, const struct request *request,
+                               struct stream *stream, struct block *out)
+{
+    struct suballocator *sub = (struct suballocator *)s;
+    enum status st = place_and_back(sub, request->size_bytes, stream, out);
+    /* A full device flushes the cache only once the block has its place, and a flushed block that
+     * shares a mapping with a live one stays mapped: so there may be room now. */
+    if (st == ST_NO_MEMORY && sub->backing == BACKING_VMM && sub->lanes.config.placer->flush)
+        return place_and_back(sub, request->size_bytes, stream, out);
+    return st;
 }
 
 enum status suballocator_free(struct strategy *s, const struct block *block, struct stream *stream)

@@ -145,6 +145,26 @@ static void a_bin_pool_caches_until_the_device_is_full(void **state)
     finish(f);
 }
 
+static void a_bin_pool_uses_what_a_full_device_made_it_flush(void **state)
+{
+    struct fixture *f = *state;
+    struct block below, cached, above, next;
+    f->meter.cap_bytes = 20 * MiB;
+    assert_ok(create(f, "bin-pool"));
+    assert_ok(alloc(f, 256, 0, &below));
+    assert_ok(alloc(f, 16 * MiB, 0, &cached));
+    assert_ok(alloc(f, 256, 0, &above)); /* on the cached block's last page, so no trim frees it */
+    free_on(f, &cached, 0);
+    assert_ok(alloc(f, 12 * MiB, 0, &next));
+    assert_int_equal(next.address, cached.address);
+    assert_fails(alloc(f, 12 * MiB, 0, &cached), ST_NO_MEMORY, "");
+    assert_int_equal(f->meter.held_bytes, 18 * MiB);
+    free_on(f, &below, 0);
+    free_on(f, &above, 0);
+    free_on(f, &next, 0);
+    finish(f);
+}
+
 static void a_slab_is_for_small_blocks_of_one_class(void **state)
 {
     struct fixture *f = *state;
@@ -289,6 +309,7 @@ int main(void)
         ON_HOST(a_crowded_block_keeps_stream_order),
         ON_HOST(a_ring_goes_round_a_block_that_stays),
         ON_HOST(a_bin_pool_caches_until_the_device_is_full),
+        ON_HOST(a_bin_pool_uses_what_a_full_device_made_it_flush),
         ON_HOST(a_slab_is_for_small_blocks_of_one_class),
         ON_HOST(vmm_stays_at_its_base_or_says_so),
         ON_HOST(vmm_trims_a_shrunken_block),
