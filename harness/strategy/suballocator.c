@@ -104,8 +104,12 @@ enum status suballocator_trim(struct strategy *s)
 {
     struct suballocator *sub = (struct suballocator *)s;
     struct idle_pages idle;
-    if (sub->backing == BACKING_BLOCK)
+    if (sub->backing == BACKING_BLOCK) {
+        lanes_lock_all(&sub->lanes);
+        lanes_flush(&sub->lanes);
+        lanes_unlock_all(&sub->lanes);
         return device_sync(s->device);
+    }
     TRY(idle_pages_begin(&sub->pages, &idle));
     lanes_lock_all(&sub->lanes);
     lanes_flush(&sub->lanes);

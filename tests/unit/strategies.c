@@ -165,6 +165,20 @@ static void a_bin_pool_uses_what_a_full_device_made_it_flush(void **state)
     finish(f);
 }
 
+static void a_trim_flushes_a_bin_pool_in_a_block(void **state)
+{
+    struct fixture *f = *state;
+    struct block block;
+    struct strategy_stats stats;
+    assert_ok(create(f, "bin-pool:backing=block,size=4MiB"));
+    assert_ok(alloc(f, MiB, 0, &block));
+    free_on(f, &block, 0);
+    assert_ok(bin_pool_strategy.trim(f->checker.strategy));
+    assert_ok(strategy_stats(f->checker.strategy, &stats));
+    assert_int_equal(stats.largest_free_bytes, 4 * MiB);
+    finish(f);
+}
+
 static void a_slab_is_for_small_blocks_of_one_class(void **state)
 {
     struct fixture *f = *state;
@@ -310,6 +324,7 @@ int main(void)
         ON_HOST(a_ring_goes_round_a_block_that_stays),
         ON_HOST(a_bin_pool_caches_until_the_device_is_full),
         ON_HOST(a_bin_pool_uses_what_a_full_device_made_it_flush),
+        ON_HOST(a_trim_flushes_a_bin_pool_in_a_block),
         ON_HOST(a_slab_is_for_small_blocks_of_one_class),
         ON_HOST(vmm_stays_at_its_base_or_says_so),
         ON_HOST(vmm_trims_a_shrunken_block),
