@@ -2,8 +2,8 @@
  *
  * First fit takes the lowest span that fits. A ring takes the next one after its head, and wraps
  * round as soon as there is room, so that it is no longer than it must be. While frees come in the
- * order of allocation its tree has a span or two, and each call takes constant time. A block that
- * outlives its turn does not stop the head, which steps over it. */
+ * order of allocation its tree has only a few spans, and each call takes constant time. A block
+ * that outlives its turn does not stop the head, which steps over it. */
 #include "placement/placer.h"
 #include "placement/span_tree.h"
 #include "placement/spans_inline.h"
