@@ -107,6 +107,9 @@ static void put_failures(json_t *panel, const struct history *history,
         first++;
     while (first < end && history->refusals[end - 1].call >= limits.end_call)
         end--;
+    if (history->refusal_count && first == end)
+        add_note(panel, "It ran out of memory at call %" PRIu32 ", outside the calls shown.",
+                 history->refusals[history->refusal_count - 1].call);
     if (end - first > MOST_FAILURES) {
         add_note(panel, "Of %zu failures, the last %d are marked.", end - first, MOST_FAILURES);
         first = end - MOST_FAILURES;

@@ -21,7 +21,20 @@ const char *const layer_meanings[LAYER_COUNT] = {
 
 char *map_title(const json_t *map)
 {
-    return must_format("Where memory lay: %s", text_of(map, "subject", ""));
+    size_t i;
+    const json_t *panel;
+    const char *subject = text_of(map, "subject", "");
+    uint64_t first_call = 0, end_call = 0, calls = 0;
+    json_array_foreach (json_object_get(map, "panels"), i, panel) {
+        first_call = max_u64(first_call, count_of(panel, "first_call"));
+        end_call = max_u64(end_call, count_of(panel, "end_call"));
+        calls = max_u64(calls, count_of(panel, "calls"));
+    }
+    if (!end_call || end_call - first_call == calls)
+        return must_format("Where memory lay: %s", subject);
+    /* Or else their peaks would pass for those of the whole. */
+    return must_format("Where memory lay: %s, calls %" PRIu64 " to %" PRIu64 " only", subject,
+                       first_call, end_call - 1);
 }
 
 char *map_subtitle(const json_t *map)
@@ -56,6 +69,9 @@ char *panel_summary(const json_t *panel)
     uint64_t held_bytes = count_of(panel, "peak_held_bytes");
     if (!panel_is_drawn(panel) && text_of(panel, "reason", NULL))
         return must_format("%s: %s", text_of(panel, "verdict", ""), text_of(panel, "reason", ""));
+    if (!panel_is_drawn(panel) && entry_verdict(panel) == VERDICT_OOM)
+        return must_format("it ran out of memory at call %" PRIu64 ", before the calls shown",
+                           count_of(panel, "calls") - 1);
     if (!panel_is_drawn(panel))
         return must_format("it ends after %s", format_count(count_of(panel, "calls"), "call").text);
     if (!held_bytes || !live_bytes)

@@ -106,6 +106,16 @@ map large.csv --calls 1000-1999
 expect_json stdout '.panels[0] | .merged == null and [.first_call, .end_call] == [1000, 2000]
     and (.layers.live | all(.[0] < 2000 and .[1] > 1000))'
 
+# A part says that it is one, and tells of a failure that it leaves out.
+expect_exit 0 allocgauge map addresses.csv --device host --strategy vmm --cap 6MiB --calls 9-12 --out out
+for file in stdout out/map.svg out/map.html; do
+    expect_text $file "addresses.csv, calls 9 to 12 only"
+    expect_text $file "It ran out of memory at call 14, outside the calls shown."
+    expect_text $file "it ran out of memory at call 4, before the calls shown"
+done
+expect_exit 0 allocgauge map addresses.csv --device host --strategy vmm --cap 6MiB --calls 0-99 --out out
+! grep -E "only|outside" stdout || die "the whole is called a part"
+
 # The layout names no path, and lists what the process made among the host's own mappings.
 mkdir "bin of someone"
 cp "$build_folder/allocgauge" "bin of someone/"
