@@ -20,7 +20,23 @@ bool document_is_layout(const json_t *document)
     return !strcmp(text_of(document, "kind", ""), "layout");
 }
 
-static enum status check(const json_t *document)
+/* The page's script stops at the first of these that it misses. */
+static enum status check_members(json_t *map)
+{
+    size_t i;
+    json_t *panel;
+    json_error_t error;
+    if (json_unpack_ex(map, &error, 0, "{s[] s[]}", "notes", "sites"))
+        return failure(ST_BAD_INPUT, "it is not a whole map.json (%s)", error.text);
+    json_array_foreach (json_object_get(map, "panels"), i, panel)
+        if (count_of(panel, "end_call") &&
+            json_unpack_ex(panel, &error, 0, "{s[] s[] s[] s{} s{} s{}}", "notes", "folds",
+                           "failures", "peak", "levels", "layers"))
+            return failure(ST_BAD_INPUT, "panel %zu is not whole (%s)", i + 1, error.text);
+    return ST_OK;
+}
+
+static enum status check(json_t *document)
 {
     const json_t *parts =
         json_object_get(document, document_is_layout(document) ? "regions" : "panels");
@@ -30,7 +46,7 @@ static enum status check(const json_t *document)
         return failure(ST_BAD_INPUT, "it is no map.json or layout.json of `allocgauge map`");
     if (!document_is_layout(document) && json_array_size(parts) > MAP_MOST_PANELS)
         return failure(ST_BAD_INPUT, "it has more than %d panels", MAP_MOST_PANELS);
-    return ST_OK;
+    return document_is_layout(document) ? ST_OK : check_members(document);
 }
 
 enum status document_load(const char *path, json_t **out)

@@ -161,6 +161,10 @@ refused "use a newer one" --redraw newer.json
 refused "no map.json" --redraw grow/run.json
 refused "must be a whole map.json" --redraw later
 refused "must be a whole map.json" --redraw later/map.html
+for member in .sites .notes '.panels[0].layers' '.panels[0].failures'; do
+    jq "del($member)" later/map.json >lacking.json
+    refused "not found: ${member##*.}" --redraw lacking.json
+done
 refused "takes one of"
 refused "takes one of" addresses.csv --layout
 refused "--cap does not go with --layout" --layout --cap 1GiB
