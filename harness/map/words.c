@@ -60,7 +60,8 @@ bool panel_is_drawn(const json_t *panel)
 char *panel_title(const json_t *panel)
 {
     return must_format("%s%s", text_of(panel, "strategy", ""),
-                       json_is_true(json_object_get(panel, "foresight")) ? " (foresight)" : "");
+                       json_is_true(json_object_get(panel, "foresight")) ? " (sized beforehand)"
+                                                                         : "");
 }
 
 char *panel_summary(const json_t *panel)
