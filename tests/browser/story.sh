@@ -9,7 +9,8 @@ jq -n --argjson workloads 2 -f "$tests_folder/data/invented_run.jq" |
     jq '.cases[].claim = "It is so."
         | (.cases[].measured | select(.cost_bytes)).limit_bytes_after_20_gib = {value: 2097152, tolerance: 0}
         | .cells[2, 5].foresight = true | .cells[4].pass_ns = .cells[5].pass_ns' >old.json
-jq '.system.user_driver = "2.0" | .system.ecc = true | .cells[0].pass_ns |= map(. * 1.5)
+jq '.started = "2030-01-02T03:04:05Z"
+    | .system.user_driver = "2.0" | .system.ecc = true | .cells[0].pass_ns |= map(. * 1.5)
     | .cells[3] += {verdict: "crash", reason: "killed"}
     | .cases[0] += {verdict: "fail", reason: "off by 8"}' old.json >new.json
 jq '.complete = false' old.json >stopped.json

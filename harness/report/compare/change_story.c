@@ -95,6 +95,8 @@ static void add_side(json_t *list, const json_t *pair)
         item_add_line(item, text_of(line, "label", ""), text_of(line, "text", ""));
     json_decref(lines);
     item_add_line(item, "inconclusive", doubt);
+    item_add_line(item, "old started", text_of(json_object_get(pair, "old"), "started", NULL));
+    item_add_line(item, "new started", text_of(json_object_get(pair, "new"), "started", NULL));
 }
 
 /* In the table's order: those that gate come first. */
