@@ -58,7 +58,8 @@ static void tell_heading(struct story *story, const json_t *run)
     tell_verdict(story, run);
     if (json_is_false(json_object_get(json_object_get(run, "system"), "is_gpu")))
         story_say(story, "heading", "",
-                  "Strategies ran on host memory. The times say nothing about a GPU or a driver.");
+                  "Strategies ran on host memory. The times, and what malloc-free holds, say "
+                  "nothing about a GPU or a driver.");
 }
 
 static void tell_marks(struct story *story, const char *section, const struct ranking *ranking)
