@@ -3,7 +3,7 @@
 
 const [INK, FAINT_INK, FAILURE_INK] = ['#1b1f23', '#57606a', '#b3200c'];
 // In CSS pixels.
-const [LEFT, RIGHT, TOP, STRIP_GAP, STRIP, BOTTOM] = [92, 6, 18, 8, 48, 34];
+const [LEFT, RIGHT, TOP, STRIP_GAP, STRIP, BOTTOM, DIGIT] = [92, 6, 18, 8, 48, 34, 7];
 const MOST_LEVEL_BYTES = 1.05 * Math.max(1,
     ...PANELS.map(panel => Math.max(panel.peak_live_bytes, panel.peak_held_bytes || 0)));
 
@@ -153,7 +153,7 @@ class PanelView {
         for (const call of callTicks(from, calls, this.width / 60)) {
             const x = this.x(call + 0.5);
             this.line([x, bottom, x, bottom + 4], FAINT_INK);
-            if (x < LEFT + this.width - 12)
+            if (x + DIGIT * `${call}`.length / 2 < LEFT + this.width + RIGHT)
                 this.text(`${call}`, x, bottom + 12, 'center');
         }
         this.text(`${sizeText(bytes)} high`, LEFT - 6, 7, 'right');
