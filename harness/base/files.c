@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SHELL_PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-
 static enum status make_folders(char *path)
 {
     for (char *end = path + 1;; end++) {
@@ -48,7 +46,9 @@ enum status make_writable_folder(const char *path)
 
 char *shell_word(const char *path)
 {
-    if (*path && !path[strspn(path, SHELL_PLAIN "/")])
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
+    if (*path && !path[strspn(path, plain)])
         return must_format("%s", path);
     char *word = must_calloc(4 * strlen(path) + sizeof "''", 1), *end = stpcpy(word, "'");
     for (const char *c = path; *c; c++)
@@ -102,13 +102,4 @@ void atomic_file_discard(struct atomic_file *file)
     free(file->path);
     free(file->draft_path);
     *file = (struct atomic_file){0};
-}
-
-char *shell_safe_file_name(const char *path)
-{
-    char *name = must_format("%.100s", basename(path));
-    for (char *at = name; *at; at++)
-        if (!strchr(SHELL_PLAIN, *at))
-            *at = '?';
-    return name;
 }

@@ -8,9 +8,6 @@
 /* Makes the folder and its parents, and proves that a file can be written there. */
 enum status make_writable_folder(const char *path);
 
-/* The file's own name, as a run file holds no path, with only what needs no quotes in a shell. The
- * caller frees it. */
-char *shell_safe_file_name(const char *path);
 /* Quoted if need be, so that it can be pasted into a shell. The caller frees it. */
 char *shell_word(const char *path);
 

@@ -1,4 +1,3 @@
-#include "base/files.h"
 #include "base/memory.h"
 #include "base/rng.h"
 #include "cli/racing.h"

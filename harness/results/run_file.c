@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,19 @@ json_t *json_text(const char *text)
     string = must_have(json_string(ascii));
     free(ascii);
     return string;
+}
+
+char *shell_safe_file_name(const char *path)
+{
+    char *name = must_format("%.100s", basename(path));
+    for (char *c = name; *c; c++)
+        if (!(*c & 0x80) && !isalnum((unsigned char)*c) && !strchr("._-", *c))
+            *c = '?';
+    json_t *text = json_text(name);
+    free(name);
+    name = must_format("%s", json_string_value(text));
+    json_decref(text);
+    return name;
 }
 
 void json_put(json_t *object, const char *key, json_t *value)

@@ -39,6 +39,9 @@ const char *text_of(const json_t *object, const char *key, const char *otherwise
 /* A JSON string from any bytes: text that is not UTF-8 keeps its ASCII and shows '?' for the rest.
  * NULL gives null. */
 json_t *json_text(const char *text);
+/* The file's own name, as a run file holds no path, with a wildcard for each character that would
+ * need quotes in a shell. The caller frees it. */
+char *shell_safe_file_name(const char *path);
 /* Sets a member, taking over `value`. */
 void json_put(json_t *object, const char *key, json_t *value);
 /* Sets each member of the object `members`, which stays the caller's. */

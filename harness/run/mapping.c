@@ -1,6 +1,5 @@
 #include "run/mapping.h"
 
-#include "base/files.h"
 #include "base/memory.h"
 #include "cases/workloads/registry.h"
 #include "map/document.h"
@@ -17,6 +16,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct gathering {
@@ -86,9 +86,7 @@ static enum status take_trace(struct gathering *at)
             "info` says what it does hold",
             request->trace_path);
     at->has_recorded = trace_has_addresses(at->trace, &at->calls);
-    char *name = shell_safe_file_name(request->trace_path);
-    json_put(at->map, "subject", json_string(name));
-    free(name);
+    json_put(at->map, "subject", json_text(basename(request->trace_path)));
     json_put(at->job, "call_limit", json_count(at->calls.count));
     note_what_is_drawn(at);
     return ST_OK;

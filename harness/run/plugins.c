@@ -1,6 +1,5 @@
 #include "run/plugins.h"
 
-#include "base/files.h"
 #include "base/memory.h"
 #include "base/rng.h"
 #include "plugin/load.h"

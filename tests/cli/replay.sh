@@ -55,6 +55,12 @@ expect_cell vmm ".command == \"allocgauge replay my?holes.csv --cap 140MiB --str
 expect_text stdout "operation 6, a request for 48.0 MiB, failed with 64.0 MiB live and 140 MiB held"
 expect_text stdout "leaves out the CUDA context's own memory"
 
+# The command runs when pasted, whatever the language of the file's name.
+cp 'my holes.csv' 'données (1).csv'
+replay 'données (1).csv' --strategy vmm
+expect_cell vmm '.workload == "trace:données??1?.csv"'
+expect_exit 0 env LC_ALL=C.UTF-8 bash -c "$(jq -r '.cells[0].command' run/run.json) --out again"
+
 replay 'my holes.csv' --cap 100MiB
 expect_json run/run.json '.cells | all(.verdict == "oom" or .verdict == "skip")'
 expect_json run/run.json '.advice[0] | test("No allocator can fit this in 100 MiB: 128 MiB is live")'
