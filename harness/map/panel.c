@@ -169,13 +169,32 @@ static void put_merged(json_t *panel, const struct history *history, size_t firs
              format_count(range_count, "range").text, side, side);
 }
 
+/* Only blocks can be pointed at, so ranges get over half of the rows only if blocks leave them. */
+static void bring_kept_to_front(struct history *history, size_t row_count)
+{
+    struct extent_in_time *extents = history->extents;
+    size_t block_count = 0, kept = 0;
+    qsort(extents, history->extent_count, sizeof *extents, largest_first);
+    for (size_t i = 0; i < history->extent_count; i++)
+        block_count += extents[i].layer == LAYER_LIVE;
+    size_t ranges_left = row_count - min_u64(block_count, row_count / 2);
+    for (size_t i = 0; kept < row_count; i++) {
+        struct extent_in_time extent = extents[i];
+        if (extent.layer != LAYER_LIVE && !ranges_left)
+            continue;
+        ranges_left -= extent.layer != LAYER_LIVE;
+        extents[i] = extents[kept];
+        extents[kept++] = extent;
+    }
+}
+
 static void put_layers(json_t *panel, struct history *history, const struct folding *folding,
                        struct panel_limits limits)
 {
     size_t row_count = min_u64(history->extent_count, MOST_ROWS / limits.panel_count);
     json_put(panel, "merged", json_null());
     if (row_count < history->extent_count) {
-        qsort(history->extents, history->extent_count, sizeof *history->extents, largest_first);
+        bring_kept_to_front(history, row_count);
         put_merged(panel, history, row_count, folding, limits);
     }
     json_t *layers = json_object();

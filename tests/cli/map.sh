@@ -97,7 +97,9 @@ expect_exit 77 allocgauge map --workload fragment --device host --strategy nothi
 
 # A large map says what it merged, and --calls shows a part of it in full.
 trace_generate rmm 240000 >large.csv
-map large.csv
+cp large.csv 'large (é).csv'
+map 'large (é).csv'
+expect_json stdout '.subject == "large (é).csv" and (.panels[0].layers.live | length >= 50000)'
 expect_json stdout '.panels[0] | .merged.blocks + (.layers.live | length) == 120000
     and .merged.blocks > 0 and (.notes[0] | startswith("Merged: "))'
 expect_text out/map.svg "Merged: "
