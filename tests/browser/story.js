@@ -36,6 +36,9 @@ pageTest('a run leads with its device, verdict and best strategies', 'sound', as
     await expectOnFirstScreen(page, '#best');
 });
 
+pageTest("all of a standard run's workloads are on a desktop's first screen", 'standard',
+    page => expectOnFirstScreen(page, '#best'), {width: 1920, height: 950});
+
 pageTest('the plots show, and those of a workload when asked for', 'sound', async page => {
     await plotsLoad(page);
     await page.click('#plots summary');

@@ -16,6 +16,8 @@ jq '.started = "2030-01-02T03:04:05Z"
 jq '.complete = false' old.json >stopped.json
 jq '.system.user_driver = "3.0" | .cells |= .[:1]' old.json >other-work.json
 expect_exit 0 allocgauge report old.json --out sound
+standard=("$tests_folder"/../results/*-standard) # the oldest is the reference run
+expect_exit 0 env PATH="$build_folder" allocgauge report "${standard[0]}" --out standard
 expect_exit 0 allocgauge report new.json --out faulty
 expect_exit 0 env PATH="$build_folder" allocgauge report stopped.json --out stopped
 expect_exit 1 allocgauge compare old.json new.json --out comparison
