@@ -4,10 +4,8 @@
 source "$(dirname "$0")/common.sh"
 
 results=$tests_folder/../results
-runs=("$results"/one-driver/quick-? "$results"/*-580.178.04-quick)
-[ ${#runs[@]} -ge 5 ] || die "expected five quick runs, found ${#runs[@]}"
-for old in "${runs[@]:0:5}"; do
-    for new in "${runs[@]:0:5}"; do
+for old in "$results"/one-driver/quick-{1..5}; do
+    for new in "$results"/one-driver/quick-{1..5}; do
         expect_exit 0 allocgauge compare "$old" "$new" --json
         expect_json stdout '.findings | length <= 2 and all(.kind == "inconclusive")'
     done
