@@ -95,7 +95,8 @@ done
 # Several drivers get a page that compares them, even where one cannot be loaded.
 mkdir driver
 touch driver/libcuda.so.1
-expect_exit 3 allocgauge_pretend bench --workload solver-loop --strategy arena --processes 1 \
-    --device 0 --driver driver --out drivers
+# The pretended driver cannot serve a cell, so a real GPU must not let one start.
+CUDA_VISIBLE_DEVICES='' expect_exit 3 allocgauge_pretend bench --workload solver-loop \
+    --strategy arena --processes 1 --device 0 --driver driver --out drivers
 [ "$(tail -n 1 stderr)" = "Page:    drivers/index.html" ] || die "$(tail stderr)"
 expect_text drivers/index.html 'Against run 1'
