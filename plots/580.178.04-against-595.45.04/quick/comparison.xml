@@ -1,7 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="allocgauge compare" tests="22" failures="0" errors="0" skipped="0" time="0.000">
-    <testcase classname="NVIDIA H100 80GB HBM3" name="solver-loop/malloc-free" time="0.000">
+  <testsuite name="allocgauge compare" tests="22" failures="0" errors="0" skipped="1" time="0.000">
+    <testcase classname="NVIDIA H100 80GB HBM3" name="inconclusive solver-loop/malloc-free" time="0.000">
+      <skipped message="alloc_p50_ns 26.5 us -&#62; 24.3 us, -8% (-18% to +3%): too noisy to rule out a change"/>
+      <system-out>alloc_p50_ns 26.5 us -&#62; 24.3 us, -8% (-18% to +3%): too noisy to rule out a change&#10;allocgauge bench --workload solver-loop --strategy malloc-free</system-out>
     </testcase>
     <testcase classname="NVIDIA H100 80GB HBM3" name="solver-loop/prealloc" time="0.000">
     </testcase>
@@ -44,7 +46,7 @@
     <testcase classname="NVIDIA H100 80GB HBM3" name="size-sweep:max=64MiB/driver-pool:threshold=max" time="0.000">
     </testcase>
     <testcase classname="compare" name="enough evidence" time="0.000">
-      <system-out>No regression. Findings: 0 gating, 0 waived, 0 other; threshold 10%.</system-out>
+      <system-out>No regression. Findings: 0 gating, 0 waived, 1 other; threshold 10%.</system-out>
     </testcase>
   </testsuite>
 </testsuites>
