@@ -224,6 +224,32 @@ static void streams_that_take_turns_with_small_blocks_never_meet(void **state)
     finish(f);
 }
 
+/* By how much the heap grows when one of two streams with 64 small blocks each takes over so many
+ * from the other. */
+static uint64_t growth_bytes_after_moving(struct fixture *f, size_t moved_count)
+{
+    struct block blocks[2][64];
+    assert_ok(create(f, "vmm-remap"));
+    for (size_t i = 0; i < 2 * COUNT_OF(blocks[0]); i++)
+        assert_ok(alloc(f, MiB, i % 2, &blocks[i % 2][i / 2]));
+    uint64_t held_bytes = f->meter.held_bytes;
+    for (size_t i = 0; i < moved_count; i++)
+        free_on(f, &blocks[1][i], 1);
+    for (size_t i = 0; i < moved_count; i++)
+        assert_ok(alloc(f, MiB, 0, &blocks[1][i]));
+    uint64_t growth_bytes = f->meter.held_bytes - held_bytes;
+    free_all(f, blocks[0], COUNT_OF(blocks[0]));
+    free_all(f, blocks[1], COUNT_OF(blocks[1]));
+    finish(f);
+    return growth_bytes;
+}
+
+static void small_blocks_take_only_large_holes_from_other_streams(void **state)
+{
+    assert_int_equal(growth_bytes_after_moving(*state, 14), 14 * MiB);
+    assert_in_range(growth_bytes_after_moving(*state, 64), 0, 24 * MiB);
+}
+
 static void a_growth_limit_costs_only_addresses(void **state)
 {
     struct fixture *f = *state;
@@ -397,6 +423,7 @@ int main(void)
         ON_HOST(other_streams_go_on_while_the_heap_grows),
         ON_HOST(streams_that_grow_in_turn_each_keep_one_range),
         ON_HOST(streams_that_take_turns_with_small_blocks_never_meet),
+        ON_HOST(small_blocks_take_only_large_holes_from_other_streams),
         ON_HOST(a_growth_limit_costs_only_addresses),
         cmocka_unit_test(a_page_is_a_power_of_two),
         ON_HOST(streams_share_pages),

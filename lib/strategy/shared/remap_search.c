@@ -37,10 +37,17 @@ static void spend(const struct search *search, uint64_t cost)
     search->remap->credit.spent += pays_any_price(search) ? 0 : cost;
 }
 
+/* For a small block, a stream takes only a hole that is large beside what it has. Streams with like
+ * needs would otherwise pass their spare bytes around for ever, and each time stop all threads. */
+static uint64_t least_hole_for_small_bytes(const struct search *search)
+{
+    return max_u64(REMAP_SMALL_BYTES, search->remap->zones[search->stream->index].size_bytes / 4);
+}
+
 static enum status list_holes(struct search *search)
 {
     uint64_t least_bytes = search->is_device_full ? 0
-                           : is_small(search)     ? REMAP_SMALL_BYTES
+                           : is_small(search)     ? least_hole_for_small_bytes(search)
                                                   : CRUMB_BYTES;
     free_space_release(&search->space);
     return stream_heaps_list_free(&search->remap->stream_heaps, least_bytes, &search->space);
