@@ -65,7 +65,7 @@ static void a_new_allocator_must_gain_clearly_more_than_a_setting(void **state)
     expect_line(from_framework("pytorch", 124), 0, "Set it.");
     expect_line(from_framework("pytorch", 124), 1, NULL);
     expect_line(from_framework("pytorch", 150), 1, "vmm needs 120 MiB, which is 20% less");
-    expect_line(from_framework("pytorch", 150), 1, "has not been tested on a GPU");
+    expect_line(from_framework("pytorch", 150), 1, "PyTorch has no memory statistics");
     expect_line(from_framework("cupy", 150), 1, "examples/cupy/allocator.py");
     expect_line(from_framework("rmm", 150), 1, "write an adapter");
 }

@@ -44,13 +44,12 @@ static const char *how_to_use(const struct adviser *adviser, const struct cell_r
     if (is_from(adviser, "pytorch"))
         return facts->is_exact_on_host
                    ? "call allocgauge_torch.install() with that strategy, from the allocgauge "
-                     "library. Its support for record_stream and CUDA graphs has not been tested "
-                     "on a GPU, so check your results"
+                     "library. With it, PyTorch has no memory statistics, and cannot share tensors "
+                     "between processes"
                    : facts->in_pytorch;
     if (is_from(adviser, "cupy"))
         return facts->is_exact_on_host
-                   ? "load the allocgauge library as examples/cupy/allocator.py "
-                     "does. That recipe has not been tested on a GPU"
+                   ? "load the allocgauge library as examples/cupy/allocator.py does"
                    : NULL;
     if (is_from(adviser, "rmm"))
         return facts->is_exact_on_host ? "write an adapter of your own for the allocgauge library, "
