@@ -341,6 +341,21 @@ static void test_heap_in_vmm_range(size_t buffer_bytes)
     REQUIRE(allocgauge_destroy(range) == ALLOCGAUGE_OK);
 }
 
+/* Every size class is a multiple of 16 bytes, and a warp has 32 lanes. */
+static __global__ void count_wrong_quotients()
+{
+    const unsigned divisor = blockIdx.x < 32 ? blockIdx.x + 1 : 16 * (blockIdx.x - 31);
+    for (unsigned dividend = threadIdx.x; dividend <= 128 * kib; dividend += blockDim.x)
+        if (allocgauge::slab_detail::gpu::divide(dividend, divisor) != dividend / divisor)
+            atomicAdd(&totals.faults, 1ULL);
+}
+
+static void test_division()
+{
+    count_wrong_quotients<<<32 + 64 * kib / 16, 256>>>();
+    take_totals(); /* which fails on any fault */
+}
+
 int main(int argc, char **argv)
 {
     device_slab unused;
@@ -363,6 +378,7 @@ int main(int argc, char **argv)
         test_heap(buffer + 3, bytes);
         CUDA(cudaFree(buffer));
     }
+    test_division();
     test_nearly_empty_heap();
     test_heap_in_vmm_range(64 * mib);
     return 0;

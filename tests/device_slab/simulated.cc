@@ -180,6 +180,24 @@ void huge_heap()
     expect_all_back(subject);
 }
 
+/* In a roomy heap, whole warps that want much of a page go to places of their own. */
+void warps_go_home()
+{
+    checked_heap subject(2 * gib);
+    const size_t bytes = log_uniform(256, 32 * kib);
+    for (uint32_t round = 0; round < 3; round++) {
+        simulator::launch({128, round}, [&](uint32_t) {
+            require(subject.malloc(bytes), "a heap with room gives a block");
+        });
+        subject.check();
+        free_some(subject, 2);
+    }
+    simulator::launch({1}, [&](uint32_t) {
+        require(subject.malloc(subject.capacity_bytes() / 16 * 15),
+                "small blocks leave the heap in one piece");
+    });
+}
+
 void heaps_share_a_warp()
 {
     checked_heap even(mib), odd(mib);
@@ -216,6 +234,7 @@ const scenario scenarios[] = {
     {"large_blocks_pack_tightly", large_blocks_pack_tightly, 1},
     {"share_survives_churn", share_survives_churn, 100},
     {"huge_heap", huge_heap, 100},
+    {"warps_go_home", warps_go_home, 20},
     {"stalled_claim", stalled_claim, 1},
     {"failing_claims", failing_claims, 1},
     {"racing_claims", racing_claims, 1},

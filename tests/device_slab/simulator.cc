@@ -390,7 +390,12 @@ uint32_t simulator::lane()
 
 uint32_t simulator::shard()
 {
-    return gpu.thread / 64;
+    return gpu.thread / 32 / warps_per_block();
+}
+
+uint32_t simulator::warp_in_block()
+{
+    return gpu.thread / 32 % warps_per_block();
 }
 
 uint32_t simulator::seed()
@@ -427,25 +432,4 @@ uint64_t simulator::shuffle(uint32_t lanes, uint64_t value, uint32_t from_lane)
 uint32_t simulator::shuffle(uint32_t lanes, uint32_t value, uint32_t from_lane)
 {
     return uint32_t(shuffle(lanes, uint64_t{value}, from_lane));
-}
-
-uint32_t simulator::count_bits(uint64_t bits)
-{
-    return uint32_t(__builtin_popcountll(bits));
-}
-
-uint32_t simulator::lowest_bit(uint64_t bits)
-{
-    return uint32_t(__builtin_ctzll(bits));
-}
-
-uint32_t simulator::highest_bit(uint64_t bits)
-{
-    return uint32_t(63 - __builtin_clzll(bits));
-}
-
-void simulator::copy(void *to, const void *from, size_t units_of_16_bytes)
-{
-    if (units_of_16_bytes)
-        std::memcpy(to, from, 16 * units_of_16_bytes);
 }

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <vector>
 
@@ -72,6 +73,7 @@ struct simulator {
     static uint32_t active_lanes();
     static uint32_t lane();
     static uint32_t shard();
+    static uint32_t warp_in_block();
     static uint32_t seed();
     static void sync(uint32_t lanes);
     static bool any(uint32_t lanes, bool condition);
@@ -80,8 +82,35 @@ struct simulator {
     static uint64_t shuffle(uint32_t lanes, uint64_t value, uint32_t from_lane);
     static uint32_t shuffle(uint32_t lanes, uint32_t value, uint32_t from_lane);
 
-    static uint32_t count_bits(uint64_t bits);
-    static uint32_t lowest_bit(uint64_t bits);
-    static uint32_t highest_bit(uint64_t bits);
-    static void copy(void *to, const void *from, size_t units_of_16_bytes);
+    static uint32_t warps_per_block()
+    {
+        return 2;
+    }
+
+    static uint32_t divide(uint32_t dividend, uint32_t divisor)
+    {
+        require(dividend <= 1 << 17 && divisor, "a GPU would divide exactly");
+        return dividend / divisor;
+    }
+
+    static uint32_t count_bits(uint64_t bits)
+    {
+        return uint32_t(__builtin_popcountll(bits));
+    }
+
+    static uint32_t lowest_bit(uint64_t bits)
+    {
+        return uint32_t(__builtin_ctzll(bits));
+    }
+
+    static uint32_t highest_bit(uint64_t bits)
+    {
+        return uint32_t(63 - __builtin_clzll(bits));
+    }
+
+    static void copy(void *to, const void *from, size_t units_of_16_bytes)
+    {
+        if (units_of_16_bytes)
+            std::memcpy(to, from, 16 * units_of_16_bytes);
+    }
 };

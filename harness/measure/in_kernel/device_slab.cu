@@ -28,4 +28,4 @@ struct device_slab_adapter {
 ALLOCGAUGE_IN_KERNEL_ALLOCATOR(device_slab_adapter, "device-slab",
                                "allocgauge's own malloc and free for kernels, which keeps pages of "
                                "size classes in one cudaMalloc buffer.",
-                               2)
+                               3)

@@ -153,15 +153,36 @@ struct gpu {
         return uint32_t(63 - __clzll(static_cast<long long>(bits)));
     }
 
+    /* Exact up to 2^17: the half keeps the quotient further from a whole number than its error.
+     * A GPU has no instruction that divides integers. */
+    static ALLOCGAUGE_SLAB_FN uint32_t divide(uint32_t dividend, uint32_t divisor)
+    {
+        return uint32_t(__fdividef(float(dividend) + 0.5F, float(divisor)));
+    }
+
     static ALLOCGAUGE_SLAB_FN uint32_t shard()
     {
         return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
     }
 
+    static ALLOCGAUGE_SLAB_FN uint32_t thread_in_block()
+    {
+        return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+    }
+
+    static ALLOCGAUGE_SLAB_FN uint32_t warp_in_block()
+    {
+        return thread_in_block() / 32;
+    }
+
+    static ALLOCGAUGE_SLAB_FN uint32_t warps_per_block()
+    {
+        return (blockDim.x * blockDim.y * blockDim.z + 31) / 32;
+    }
+
     static ALLOCGAUGE_SLAB_FN uint32_t seed()
     {
-        const uint32_t thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-        return (shard() * 1024 + thread) * 0x85EBCA6BU + uint32_t(clock());
+        return (shard() * 1024 + thread_in_block()) * 0x85EBCA6BU + uint32_t(clock());
     }
 
     static ALLOCGAUGE_SLAB_FN void copy(void *to, const void *from, size_t units_of_16_bytes)

@@ -44,7 +44,7 @@ template <class Machine> class heap
         if (run_end(state))
             free_run(page, page, run_end(state));
         else
-            free_slot(page, offset_of(block) / class_bytes(class_of(state)));
+            free_slot(page, Machine::divide(offset_of(block), class_bytes(class_of(state))));
     }
 
     /* As in C, but zero bytes keep a block. Null leaves the old one valid. Shrinking cannot
@@ -90,6 +90,7 @@ template <class Machine> class heap
     static constexpr uint32_t max_shards = 128;
     static constexpr uint32_t whole_page = 8192; /* a run's claim: no class has more slots */
     static constexpr uint32_t claim_batch = 8;   /* atomics in flight at once */
+    static constexpr uint32_t stagger = 29; /* steps of this many pages spread evenly over a leaf */
 
     /* [word][set], in three levels: a bit per page, per leaf of 64 pages, per row of 64 leaves. */
     uint64_t *index;
@@ -145,7 +146,13 @@ template <class Machine> class heap
     struct reservation;
     struct search;
     ALLOCGAUGE_SLAB_FN bool try_page(reservation &held, uint32_t wanted, uint64_t &state) const;
+    ALLOCGAUGE_SLAB_FN bool is_roomy() const;
     ALLOCGAUGE_SLAB_FN uint32_t spread_growth() const;
+    ALLOCGAUGE_SLAB_FN uint32_t home_of(uint32_t size_class, uint32_t wanted) const;
+    ALLOCGAUGE_SLAB_FN search begin_search(uint32_t size_class, uint32_t wanted,
+                                           bool has_rivals) const;
+    static ALLOCGAUGE_SLAB_FN uint32_t choose_page(uint32_t size_class, uint64_t with_room,
+                                                   uint64_t empty, search &at);
     ALLOCGAUGE_SLAB_FN uint32_t find_page(uint32_t size_class, uint32_t shard, search &at) const;
     ALLOCGAUGE_SLAB_FN bool find_any_page(reservation &held, uint32_t shard, search &at) const;
     ALLOCGAUGE_SLAB_FN reservation reserve(uint32_t warp, uint32_t size_class, uint32_t wanted,

@@ -91,7 +91,7 @@ template <class Machine> ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::class_bytes(
 template <class Machine>
 ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::slots_of(uint32_t size_class) const
 {
-    return page_bytes() / class_bytes(size_class);
+    return Machine::divide(page_bytes(), class_bytes(size_class));
 }
 
 /* ---- A page's state: the end of the run that starts here (24 bits), its class (8), and the

@@ -49,14 +49,69 @@ template <class Machine> struct heap<Machine>::search {
     uint32_t leaf;   /* where to look next, or none to ask the levels above */
     uint32_t set;    /* where the last page was found */
     uint32_t spread; /* how many pages to choose among; grows with each race lost */
+    uint32_t start;  /* the place in a leaf from which its pages are counted */
     uint32_t misses, seed;
-    bool has_rivals; /* other classes want empty pages too */
+    bool has_rivals;  /* other classes want empty pages too */
+    bool is_homeward; /* the next choice is the first page from `start`, whichever set lists it */
 };
 
-/* Spreading fast is quicker, but leaves more pages part used, which a small heap would feel. */
+/* Spreading out is quicker, but leaves more pages part used, which a small heap would feel. */
+template <class Machine> ALLOCGAUGE_SLAB_FN bool heap<Machine>::is_roomy() const
+{
+    return page_count >= 16000;
+}
+
 template <class Machine> ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::spread_growth() const
 {
-    return page_count < 16000 ? 2 : 4;
+    return is_roomy() ? 4 : 2;
+}
+
+/* The place in a leaf that this warp would come to, if the shard's warps were served in order and
+ * all wanted the same. Going straight there, they fill pages side by side without a race. */
+template <class Machine>
+ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::home_of(uint32_t size_class, uint32_t wanted) const
+{
+    const uint32_t slots = slots_of(size_class);
+    const uint32_t warps_per_page = Machine::divide(slots, least(wanted, slots));
+    const uint32_t earlier_blocks = Machine::shard() >> Machine::count_bits(shard_mask);
+    const uint32_t warp = earlier_blocks * Machine::warps_per_block() + Machine::warp_in_block();
+    /* Leaves lie a power of two apart, and writes to the same place in each contend in the cache.
+     */
+    return warp / warps_per_page + stagger * (Machine::shard() & shard_mask);
+}
+
+template <class Machine>
+ALLOCGAUGE_SLAB_FN typename heap<Machine>::search
+heap<Machine>::begin_search(uint32_t size_class, uint32_t wanted, bool has_rivals) const
+{
+    /* Racers for a page that few of them fill do better to open several at once. */
+    const uint32_t spread =
+        1 + (4 * spread_growth() * wanted * class_bytes(size_class) >> page_shift);
+    const bool is_homeward = spread > 1 && !has_rivals && is_roomy();
+    uint32_t start = has_rivals ? 2 * size_class + size_class / 32 : 0;
+    if (is_homeward)
+        start = home_of(size_class, wanted);
+    return {none, none, spread, start, 0, Machine::seed(), has_rivals, is_homeward};
+}
+
+/* Where in its leaf the page to try is. One of the two sets lists a page. */
+template <class Machine>
+ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::choose_page(uint32_t size_class, uint64_t with_room,
+                                                       uint64_t empty, search &at)
+{
+    if (at.is_homeward) {
+        const uint32_t place = at.start + Machine::lowest_bit(rotate(with_room | empty, at.start));
+        at.set = empty & bit(place) ? empty_set : size_class;
+        at.is_homeward = false;
+        return place % 64;
+    }
+    const uint32_t room_count = Machine::count_bits(with_room);
+    const uint32_t choices = least(at.spread, room_count + Machine::count_bits(empty));
+    const uint32_t rank = random_below(at.seed, choices > room_count ? choices : room_count);
+    at.set = rank < room_count ? size_class : empty_set;
+    const uint64_t listed = at.set == empty_set ? empty : with_room;
+    const uint32_t nth = at.set == empty_set ? rank - room_count : rank;
+    return (at.start + nth_bit(rotate(listed, at.start), nth)) % 64;
 }
 
 /* A page that is listed for a class, those with room before empty ones; or none. */
@@ -72,19 +127,8 @@ ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::find_page(uint32_t size_class, uint32
             return none;
         const uint64_t with_room = Machine::load(index_word(size_class, 0, at.leaf));
         const uint64_t empty = Machine::load(index_word(empty_set, 0, at.leaf));
-        const uint32_t room_count = Machine::count_bits(with_room);
-        const uint32_t empty_count = Machine::count_bits(empty);
-        if (room_count + empty_count) {
-            const uint32_t choices = least(at.spread, room_count + empty_count);
-            const uint32_t rank =
-                random_below(at.seed, choices > room_count ? choices : room_count);
-            at.set = rank < room_count ? size_class : empty_set;
-            const uint64_t listed = at.set == empty_set ? empty : with_room;
-            const uint32_t nth = at.set == empty_set ? rank - room_count : rank;
-            /* Rivals start from different pages of the leaf. */
-            const uint32_t turn = at.has_rivals ? 2 * size_class + size_class / 32 : 0;
-            return at.leaf * 64 + (turn + nth_bit(rotate(listed, turn), nth)) % 64;
-        }
+        if (with_room | empty)
+            return at.leaf * 64 + choose_page(size_class, with_room, empty, at);
         if (is_from_above)
             prune_usable(size_class, 0, at.leaf);
     }
@@ -115,15 +159,15 @@ heap<Machine>::reserve(uint32_t warp, uint32_t size_class, uint32_t wanted, bool
     const uint32_t shard = Machine::shard() & shard_mask;
     uint64_t *const hint = hints + (shard * set_stride + size_class);
     reservation held = {wanted ? uint32_t(Machine::load(hint)) : 0, size_class, 0, 0};
-    /* Racers for a page that few of them fill do better to open several at once. */
-    const uint32_t spread =
-        1 + (4 * spread_growth() * wanted * class_bytes(size_class) >> page_shift);
-    search at = {none, none, spread, 0, Machine::seed(), has_rivals};
+    search at = begin_search(size_class, wanted, has_rivals);
     for (bool is_asking = wanted != 0;;) {
         if (is_asking) {
             uint64_t state = Machine::load(state_of(held.page));
             /* A hint to an emptied page would scatter new blocks over the heap. */
-            if (at.set != none || (claims(state) && class_of(state) == size_class)) {
+            const bool is_in_use = claims(state) && class_of(state) == size_class;
+            if (at.is_homeward) {
+                at.leaf = is_in_use ? held.page / 64 : none;
+            } else if (at.set != none || is_in_use) {
                 is_asking = !try_page(held, wanted, state);
                 if (is_asking)
                     learn_from_miss(held, state, at);
@@ -152,6 +196,8 @@ ALLOCGAUGE_SLAB_FN void heap<Machine>::learn_from_miss(const reservation &held, 
         if (++at.misses > 1)
             refile(held.page, at.set, set_for(state));
     }
+    /* Those who missed the same page agree on the next, and their rivals look elsewhere. */
+    at.start = at.has_rivals ? held.page + stagger : 0;
     at.leaf = at.spread < 128 ? held.page / 64 : none;
 }
 
