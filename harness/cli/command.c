@@ -45,16 +45,21 @@ enum status cli_parse_percent(const char *option, double most, double *out_share
     char *end;
     double percent = strtod(text, &end);
     const char *unit = end + strspn(end, " ");
-    if (end == text || (*unit && strcmp(unit, "%") != 0) || !(percent > 0 && percent <= most))
+    if (end == text || (*unit && strcmp(unit, "%") != 0) || !(percent >= 0 && percent <= most))
         return failure(ST_BAD_INPUT,
-                       "%s takes a percentage over 0 and up to %g, such as 10 or 2.5%%, "
-                       "not '%s'",
-                       option, most, text);
-    if (percent < 1 && !*unit)
+                       "%s takes a percentage up to %g, such as 10 or 2.5%%, not '%s'", option,
+                       most, text);
+    if (percent > 0 && percent < 1 && !*unit)
         return failure(ST_BAD_INPUT, "%s %s is ambiguous; write %g%% or %g%%", option, text,
                        100 * percent, percent);
     *out_share = percent / 100;
     return ST_OK;
+}
+
+enum status cli_parse_threshold(double *out_share)
+{
+    TRY(cli_parse_percent("--threshold", 1000, out_share));
+    return *out_share > 0 ? ST_OK : failure(ST_BAD_INPUT, "--threshold takes a percentage over 0");
 }
 
 enum status cli_parse_number(const char *option, uint64_t least, uint64_t most, uint64_t *out)

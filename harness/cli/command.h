@@ -32,6 +32,7 @@ enum { CLI_MAX_TIMEOUT_S = 24 * 60 * 60 };
 enum status cli_parse_number(const char *option, uint64_t least, uint64_t most, uint64_t *out);
 /* Reads optarg, a percentage, as a share of 1. */
 enum status cli_parse_percent(const char *option, double most, double *out_share);
+enum status cli_parse_threshold(double *out_share);
 
 /* Prints failure_message() and gives the exit status for `st`. */
 enum exit_status cli_fail(enum status st);

@@ -32,10 +32,8 @@ static enum status parse(int argc, char **argv, struct request *out)
     for (int id = 0; id != -1;) {
         TRY(cli_next_option(argc, argv, "", options, &id));
         if (id == 't')
-            TRY(cli_parse_percent("--threshold", 1000, &out->options.threshold));
-        if (id == 'T' && (!strcmp(optarg, "0") || !strcmp(optarg, "0%")))
-            out->options.tolerated_share = 0;
-        else if (id == 'T')
+            TRY(cli_parse_threshold(&out->options.threshold));
+        if (id == 'T')
             TRY(cli_parse_percent("--tolerate", 100, &out->options.tolerated_share));
         if (id == 'w')
             TRY(waivers_add_file(&out->options.waivers, optarg));

@@ -224,7 +224,7 @@ static enum status take_option(int id, struct request *request)
     if (id == 'n')
         TRY(cli_parse_number("--holders", 1, TRACE_MAX_SITES, &request->holder_count));
     if (id == 't')
-        TRY(cli_parse_percent("--threshold", 1000, &request->threshold));
+        TRY(cli_parse_threshold(&request->threshold));
     if (id == 'b' && parse_size(optarg, &request->budget_bytes) != ST_OK)
         return failure(ST_BAD_INPUT, "--budget: %s", failure_message());
     if (id == 'b' && !request->budget_bytes)

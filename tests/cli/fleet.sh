@@ -52,7 +52,7 @@ expect_json stdout '.decision | .action == "repeat-runs" and .shared_changes == 
 cp -r old lacking && rm -r lacking/node007-gpu0
 gzip lacking/node000-gpu0/run.json
 expect_exit 0 allocgauge compare {old,lacking}/node000-gpu0
-expect_exit 1 allocgauge compare old lacking --tolerate 0
+expect_exit 1 allocgauge compare old lacking --tolerate 0.0
 expect_exit 1 allocgauge compare old lacking --tolerate 3
 expect_exit 0 allocgauge compare old lacking --tolerate 3.2%
 expect_text stdout 'Bad or missing cards are 1 of 32'
