@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <random>
+#include <stdexcept>
 #include <sys/wait.h>
 #include <unistd.h>
 
