@@ -17,6 +17,7 @@
 #include "device_slab/slab_last_look.cuh"
 #include "device_slab/slab_layout.cuh"
 #include "device_slab/slab_runs.cuh"
+#include "device_slab/slab_search.cuh"
 #include "device_slab/slab_slots.cuh"
 
 #ifdef __CUDACC__

@@ -37,6 +37,11 @@ class checked_heap
         munmap(buffer, buffer_bytes + 256);
     }
 
+    void make_roomy()
+    {
+        simulator::make_roomy(heap);
+    }
+
     char *malloc(size_t bytes)
     {
         simulator::now();

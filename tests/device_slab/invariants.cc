@@ -13,6 +13,11 @@ simulator::heap simulator::create(void *zeroed_buffer, size_t bytes)
     return created;
 }
 
+void simulator::make_roomy(heap &subject)
+{
+    subject.is_roomy = true;
+}
+
 char *simulator::first_page(const heap &subject)
 {
     return subject.pages;

@@ -21,7 +21,9 @@ plant 'give_back(held.page, asked - held.count);' '{ if (!BUG) give_back(held.pa
     no_null_with_room "a page's claims are"
 plant 'give_back(--next, whole_page);' '{ --next; if (!BUG) give_back(next, whole_page); }' \
     flickering_pages "a page's claims are"
-plant 'to = now == to ?' 'to = BUG || now == to ?' flickering_pages 'a page with room is in the index'
+plant 'to = set_for(state) == to' 'to = BUG || set_for(state) == to' flickering_pages \
+    'a page with room is in the index'
+plant 'is_unsure = from' 'is_unsure = !BUG && from' reopened_page 'a page with room is in the index'
 plant 'if (Machine::load(index_word(set, level, word)))' \
     'if (!BUG && Machine::load(index_word(set, level, word)))' flickering_pages \
     'a page with room is in the index'

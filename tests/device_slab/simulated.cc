@@ -20,6 +20,8 @@ void mixed_calls()
 {
     const size_t least = size_t{1} << simulator::random(13), most = least << simulator::random(6);
     checked_heap subject(64 * kib << simulator::random(5));
+    if (simulator::random(2))
+        subject.make_roomy();
     for (uint32_t round = 0; round < 3; round++) {
         simulator::launch({65 + simulator::random(64), round}, [&](uint32_t) {
             char *block = nullptr;
@@ -44,6 +46,8 @@ void mixed_calls()
 void flickering_pages()
 {
     checked_heap subject(64 * kib);
+    if (simulator::random(2))
+        subject.make_roomy();
     const size_t half_page = subject.page_bytes() / 2;
     for (uint32_t round = 0; round < 200; round++) {
         const uint32_t doublings = 1 + simulator::random(3);
@@ -75,6 +79,8 @@ void no_null_with_room()
 void nobody_waits()
 {
     checked_heap subject(64 * kib);
+    if (simulator::random(2))
+        subject.make_roomy();
     const size_t bytes = size_t{128} << simulator::random(7);
     simulator::launch({128, 3, 5000}, [&](uint32_t) {
         while (subject.malloc(bytes))
@@ -87,6 +93,8 @@ void one_size_fills_the_heap()
 {
     const size_t bytes = size_t{64} << simulator::random(10);
     checked_heap subject(bytes < 4 * kib ? 128 * kib : 2 * mib);
+    if (simulator::random(2))
+        subject.make_roomy();
     const size_t fits = subject.capacity_bytes() / bytes;
     for (uint32_t round = 0; round < 2; round++) {
         fill(subject, bytes, bytes);
@@ -198,6 +206,29 @@ void warps_go_home()
     });
 }
 
+/* A rival finds a part-used page among the empty ones, and is slow to file it. At some step of
+ * that, the page is emptied and opened again. */
+void reopened_page()
+{
+    checked_heap subject(64 * kib);
+    subject.make_roomy();
+    const size_t page_bytes = subject.page_bytes(), bytes = page_bytes / 4;
+    char *block = nullptr;
+    simulator::launch({1}, [&](uint32_t) { block = subject.malloc(bytes); });
+    launch_plan plan{second_warp + 1};
+    plan.stepped_threads = second_warp;
+    simulator::launch(plan, [&](uint32_t thread) {
+        if (thread == 0)
+            subject.malloc(subject.capacity_bytes());
+        if (thread < second_warp)
+            return;
+        simulator::advance(0, simulator::random(12));
+        subject.free(block);
+        subject.malloc(bytes);
+    });
+    subject.check();
+}
+
 void heaps_share_a_warp()
 {
     checked_heap even(mib), odd(mib);
@@ -235,6 +266,7 @@ const scenario scenarios[] = {
     {"share_survives_churn", share_survives_churn, 100},
     {"huge_heap", huge_heap, 100},
     {"warps_go_home", warps_go_home, 20},
+    {"reopened_page", reopened_page, 1},
     {"stalled_claim", stalled_claim, 1},
     {"failing_claims", failing_claims, 1},
     {"racing_claims", racing_claims, 1},

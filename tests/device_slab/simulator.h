@@ -50,6 +50,7 @@ struct simulator {
     static bool has_happened(moment earlier); /* before now, by the rules of the memory model */
 
     static heap create(void *zeroed_buffer, size_t bytes);
+    static void make_roomy(heap &subject); /* a small heap then behaves as a large one does */
     static char *first_page(const heap &subject);
     static size_t page_bytes(const heap &subject);
     static bool is_claimed(const heap &subject, uint32_t page);

@@ -91,6 +91,8 @@ template <class Machine> class heap
     static constexpr uint32_t whole_page = 8192; /* a run's claim: no class has more slots */
     static constexpr uint32_t claim_batch = 8;   /* atomics in flight at once */
     static constexpr uint32_t stagger = 29; /* steps of this many pages spread evenly over a leaf */
+    /* In a page's state: whoever opened it left it among the empty pages of the index. */
+    static constexpr uint64_t left_listed = uint64_t{1} << 39;
 
     /* [word][set], in three levels: a bit per page, per leaf of 64 pages, per row of 64 leaves. */
     uint64_t *index;
@@ -99,6 +101,8 @@ template <class Machine> class heap
     char *pages;
     uint32_t page_count, page_shift, record_words, shard_mask;
     uint32_t leaf_count, row_count, top_count; /* words of a set at levels 0, 1 and 2 */
+    /* Spreading out is quicker, but leaves more pages part used, which a small heap would feel. */
+    bool is_roomy;
 
     /* ---- slab_bits.cuh ---- */
 
@@ -141,13 +145,12 @@ template <class Machine> class heap
     ALLOCGAUGE_SLAB_FN uint32_t find_leaf(uint32_t size_class, uint32_t rank) const;
     ALLOCGAUGE_SLAB_FN uint32_t find_lender(uint32_t size_class, uint32_t few_leaves) const;
 
-    /* ---- slab_slots.cuh ---- */
+    /* ---- slab_search.cuh ---- */
 
     struct reservation;
     struct search;
-    ALLOCGAUGE_SLAB_FN bool try_page(reservation &held, uint32_t wanted, uint64_t &state) const;
-    ALLOCGAUGE_SLAB_FN bool is_roomy() const;
     ALLOCGAUGE_SLAB_FN uint32_t spread_growth() const;
+    static ALLOCGAUGE_SLAB_FN uint32_t place_of(uint32_t size_class);
     ALLOCGAUGE_SLAB_FN uint32_t home_of(uint32_t size_class, uint32_t wanted) const;
     ALLOCGAUGE_SLAB_FN search begin_search(uint32_t size_class, uint32_t wanted,
                                            bool has_rivals) const;
@@ -155,10 +158,15 @@ template <class Machine> class heap
                                                    uint64_t empty, search &at);
     ALLOCGAUGE_SLAB_FN uint32_t find_page(uint32_t size_class, uint32_t shard, search &at) const;
     ALLOCGAUGE_SLAB_FN bool find_any_page(reservation &held, uint32_t shard, search &at) const;
-    ALLOCGAUGE_SLAB_FN reservation reserve(uint32_t warp, uint32_t size_class, uint32_t wanted,
-                                           bool has_rivals) const;
     ALLOCGAUGE_SLAB_FN void learn_from_miss(const reservation &held, uint64_t state,
                                             search &at) const;
+
+    /* ---- slab_slots.cuh ---- */
+
+    ALLOCGAUGE_SLAB_FN bool try_page(reservation &held, uint32_t wanted, const search &at,
+                                     uint64_t &state) const;
+    ALLOCGAUGE_SLAB_FN reservation reserve(uint32_t warp, uint32_t size_class, uint32_t wanted,
+                                           bool has_rivals) const;
     static ALLOCGAUGE_SLAB_FN uint64_t guessed_bits(const reservation &held);
     ALLOCGAUGE_SLAB_FN uint32_t hunt_slot(uint32_t page, uint32_t slots, uint32_t slot) const;
     ALLOCGAUGE_SLAB_FN uint32_t settle_slot(const reservation &held, uint32_t rank,

@@ -65,9 +65,12 @@ ALLOCGAUGE_SLAB_FN void heap<Machine>::refile(uint32_t page, uint32_t from, uint
         if (from == none)
             return;
         withdraw(from, page / 64, bit(page));
-        const uint32_t now = set_for(Machine::load(state_of(page)));
+        const uint64_t state = Machine::load(state_of(page));
+        /* The page may have emptied meanwhile, and been opened by a warp that relied on that bit.
+         */
+        const bool is_unsure = from == empty_set && (state & left_listed);
         from = none;
-        to = now == to ? none : now;
+        to = set_for(state) == to && !is_unsure ? none : set_for(state);
     }
 }
 

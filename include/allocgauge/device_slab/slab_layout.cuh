@@ -34,6 +34,7 @@ template <class Machine> void heap<Machine>::lay_out(void *buffer, size_t bytes)
     records = hints + size_t{shards} * set_stride;
     const size_t left_bytes = start + bytes - reinterpret_cast<uintptr_t>(records) - 255;
     page_count = uint32_t(left_bytes / ((size_t{1} << page_shift) + record_words * 8));
+    is_roomy = page_count >= 16000;
     const uintptr_t end = reinterpret_cast<uintptr_t>(records + size_t{page_count} * record_words);
     pages = reinterpret_cast<char *>((end + 255) / 256 * 256);
 }
@@ -94,9 +95,9 @@ ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::slots_of(uint32_t size_class) const
     return Machine::divide(page_bytes(), class_bytes(size_class));
 }
 
-/* ---- A page's state: the end of the run that starts here (24 bits), its class (8), and the
- * claims on it (32). Claims are added first and any excess is given back, so they never
- * understate. With none the page is empty, whatever its class. ---- */
+/* ---- A page's state: the end of the run that starts here (24 bits), `left_listed` (1), its class
+ * (7), and the claims on it (32). Claims are added first and any excess is given back, so they
+ * never understate. With none the page is empty, whatever its class. ---- */
 
 template <class Machine> ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::claims(uint64_t state)
 {
@@ -105,7 +106,7 @@ template <class Machine> ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::claims(uint6
 
 template <class Machine> ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::class_of(uint64_t state)
 {
-    return uint32_t(state >> 32) & 0xFF;
+    return uint32_t(state >> 32) & 0x7F;
 }
 
 template <class Machine> ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::run_end(uint64_t state)

@@ -77,6 +77,8 @@ ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::claim_run(uint32_t first, uint32_t en
         state = Machine::load(state_of(obstacle));
         break;
     }
+    if (state & left_listed) /* or every later run would stumble here too */
+        refile(obstacle, empty_set, set_for(state));
     /* Skip all that a rival is still claiming, or the two would trip each other up. But a longer
      * rival may yet fail, and must not be the cause of a refusal. */
     const bool gives_way =

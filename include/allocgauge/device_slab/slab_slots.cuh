@@ -2,29 +2,28 @@
  * the page's state. For each there is then a clear bit to be found. */
 #pragma once
 
-#include "slab_heap.cuh"
+#include "slab_search.cuh"
 
 namespace allocgauge
 {
 namespace slab_detail
 {
 
-template <class Machine> struct heap<Machine>::reservation {
-    uint32_t page, size_class, count;
-    uint32_t first; /* the earlier claims; until a free, the page's clear bits start here */
-};
-
 /* Reserves up to `wanted` slots of a page last seen in `state`, which is brought up to date. */
 template <class Machine>
 ALLOCGAUGE_SLAB_FN bool heap<Machine>::try_page(reservation &held, uint32_t wanted,
-                                                uint64_t &state) const
+                                                const search &at, uint64_t &state) const
 {
     const uint32_t slots = slots_of(held.size_class);
     uint64_t before = state;
     uint32_t asked = least(wanted, slots);
+    /* A wide warp leaves a page among the empty ones while the next such warp can use it. Listing
+     * it anew takes a fence, which is slow beside many stores, and the page may be full by then. */
+    const bool leaves_listed = at.is_wide && 2 * wanted <= slots;
     bool opened = false;
     while (!claims(state) && !opened) {
-        const uint64_t first_claim = uint64_t{held.size_class} << 32 | asked;
+        const uint64_t first_claim =
+            (leaves_listed ? left_listed : 0) | uint64_t{held.size_class} << 32 | asked;
         before = Machine::swap_acquire(state_of(held.page), state, first_claim);
         opened = before == state;
         state = opened ? first_claim : before;
@@ -40,114 +39,11 @@ ALLOCGAUGE_SLAB_FN bool heap<Machine>::try_page(reservation &held, uint32_t want
         held.count = least(asked, slots - claims(before));
     if (held.count < asked)
         give_back(held.page, asked - held.count);
-    refile(held.page, set_for(before), set_for(state));
+    const bool is_last = at.is_wide && at.set == empty_set && claims(state) + wanted > slots;
+    const uint32_t from = is_last ? empty_set : set_for(before), to = set_for(state);
+    refile(held.page, opened && (state & left_listed) ? to : from, to);
     held.first = claims(before);
     return held.count != 0;
-}
-
-template <class Machine> struct heap<Machine>::search {
-    uint32_t leaf;   /* where to look next, or none to ask the levels above */
-    uint32_t set;    /* where the last page was found */
-    uint32_t spread; /* how many pages to choose among; grows with each race lost */
-    uint32_t start;  /* the place in a leaf from which its pages are counted */
-    uint32_t misses, seed;
-    bool has_rivals;  /* other classes want empty pages too */
-    bool is_homeward; /* the next choice is the first page from `start`, whichever set lists it */
-};
-
-/* Spreading out is quicker, but leaves more pages part used, which a small heap would feel. */
-template <class Machine> ALLOCGAUGE_SLAB_FN bool heap<Machine>::is_roomy() const
-{
-    return page_count >= 16000;
-}
-
-template <class Machine> ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::spread_growth() const
-{
-    return is_roomy() ? 4 : 2;
-}
-
-/* The place in a leaf that this warp would come to, if the shard's warps were served in order and
- * all wanted the same. Going straight there, they fill pages side by side without a race. */
-template <class Machine>
-ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::home_of(uint32_t size_class, uint32_t wanted) const
-{
-    const uint32_t slots = slots_of(size_class);
-    const uint32_t warps_per_page = Machine::divide(slots, least(wanted, slots));
-    const uint32_t earlier_blocks = Machine::shard() >> Machine::count_bits(shard_mask);
-    const uint32_t warp = earlier_blocks * Machine::warps_per_block() + Machine::warp_in_block();
-    /* Leaves lie a power of two apart, and writes to the same place in each contend in the cache.
-     */
-    return warp / warps_per_page + stagger * (Machine::shard() & shard_mask);
-}
-
-template <class Machine>
-ALLOCGAUGE_SLAB_FN typename heap<Machine>::search
-heap<Machine>::begin_search(uint32_t size_class, uint32_t wanted, bool has_rivals) const
-{
-    /* Racers for a page that few of them fill do better to open several at once. */
-    const uint32_t spread =
-        1 + (4 * spread_growth() * wanted * class_bytes(size_class) >> page_shift);
-    const bool is_homeward = spread > 1 && !has_rivals && is_roomy();
-    uint32_t start = has_rivals ? 2 * size_class + size_class / 32 : 0;
-    if (is_homeward)
-        start = home_of(size_class, wanted);
-    return {none, none, spread, start, 0, Machine::seed(), has_rivals, is_homeward};
-}
-
-/* Where in its leaf the page to try is. One of the two sets lists a page. */
-template <class Machine>
-ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::choose_page(uint32_t size_class, uint64_t with_room,
-                                                       uint64_t empty, search &at)
-{
-    if (at.is_homeward) {
-        const uint32_t place = at.start + Machine::lowest_bit(rotate(with_room | empty, at.start));
-        at.set = empty & bit(place) ? empty_set : size_class;
-        at.is_homeward = false;
-        return place % 64;
-    }
-    const uint32_t room_count = Machine::count_bits(with_room);
-    const uint32_t choices = least(at.spread, room_count + Machine::count_bits(empty));
-    const uint32_t rank = random_below(at.seed, choices > room_count ? choices : room_count);
-    at.set = rank < room_count ? size_class : empty_set;
-    const uint64_t listed = at.set == empty_set ? empty : with_room;
-    const uint32_t nth = at.set == empty_set ? rank - room_count : rank;
-    return (at.start + nth_bit(rotate(listed, at.start), nth)) % 64;
-}
-
-/* A page that is listed for a class, those with room before empty ones; or none. */
-template <class Machine>
-ALLOCGAUGE_SLAB_FN uint32_t heap<Machine>::find_page(uint32_t size_class, uint32_t shard,
-                                                     search &at) const
-{
-    for (;; at.leaf = none) {
-        const bool is_from_above = at.leaf == none;
-        if (is_from_above)
-            at.leaf = find_leaf(size_class, shard + random_below(at.seed, at.spread / 64));
-        if (at.leaf == none)
-            return none;
-        const uint64_t with_room = Machine::load(index_word(size_class, 0, at.leaf));
-        const uint64_t empty = Machine::load(index_word(empty_set, 0, at.leaf));
-        if (with_room | empty)
-            return at.leaf * 64 + choose_page(size_class, with_room, empty, at);
-        if (is_from_above)
-            prune_usable(size_class, 0, at.leaf);
-    }
-}
-
-/* As find_page, but looks again, as a page that another thread is refiling can be missed, and
- * then takes a last look, which may settle for a larger class. */
-template <class Machine>
-ALLOCGAUGE_SLAB_FN bool heap<Machine>::find_any_page(reservation &held, uint32_t shard,
-                                                     search &at) const
-{
-    for (uint32_t looks = 1; held.size_class != none; looks++) {
-        held.page = find_page(held.size_class, shard, at);
-        if (held.page != none)
-            return true;
-        if (looks >= 3)
-            held.size_class = class_to_try(held.size_class);
-    }
-    return false;
 }
 
 /* Reserves from 1 to `wanted` slots in one page, or none if the heap is full. Every lane of
@@ -165,10 +61,10 @@ heap<Machine>::reserve(uint32_t warp, uint32_t size_class, uint32_t wanted, bool
             uint64_t state = Machine::load(state_of(held.page));
             /* A hint to an emptied page would scatter new blocks over the heap. */
             const bool is_in_use = claims(state) && class_of(state) == size_class;
-            if (at.is_homeward) {
+            if (at.is_wide && at.set == none) {
                 at.leaf = is_in_use ? held.page / 64 : none;
             } else if (at.set != none || is_in_use) {
-                is_asking = !try_page(held, wanted, state);
+                is_asking = !try_page(held, wanted, at, state);
                 if (is_asking)
                     learn_from_miss(held, state, at);
             }
@@ -181,24 +77,6 @@ heap<Machine>::reserve(uint32_t warp, uint32_t size_class, uint32_t wanted, bool
     if (held.count && at.set != none && held.size_class == size_class)
         Machine::store(hint, held.page);
     return held;
-}
-
-template <class Machine>
-ALLOCGAUGE_SLAB_FN void heap<Machine>::learn_from_miss(const reservation &held, uint64_t state,
-                                                       search &at) const
-{
-    if (at.set != none) {
-        if (class_of(state) == held.size_class)
-            at.spread = least(spread_growth() * at.spread, 64 * max_shards);
-        else
-            at.has_rivals = true;
-        /* Its last user is likely to be refiling the page, but must not be waited for. */
-        if (++at.misses > 1)
-            refile(held.page, at.set, set_for(state));
-    }
-    /* Those who missed the same page agree on the next, and their rivals look elsewhere. */
-    at.start = at.has_rivals ? held.page + stagger : 0;
-    at.leaf = at.spread < 128 ? held.page / 64 : none;
 }
 
 /* The bits of a reservation's first guess that lie in one word. */
