@@ -4,6 +4,7 @@ cmake_minimum_required(VERSION 3.22)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(plugins LANGUAGES C CXX CUDA)
   find_package(allocgauge 0.1 REQUIRED)
+  find_package(CUDAToolkit REQUIRED)
   # A plug-in needs the headers, and links to nothing of allocgauge's.
   include_directories($<TARGET_PROPERTY:allocgauge::allocgauge,INTERFACE_INCLUDE_DIRECTORIES>)
   set(CMAKE_CUDA_STANDARD 17)
@@ -32,4 +33,5 @@ find_library(c10_cuda_library c10_cuda)
 if(c10_headers AND c10_library AND c10_cuda_library)
   add_plugin(c10_cuda.cc "${c10_library}" "${c10_cuda_library}" CUDA::cudart_static)
   target_include_directories(c10_cuda_plugin SYSTEM PRIVATE "${c10_headers}")
+  target_compile_features(c10_cuda_plugin PRIVATE cxx_std_20) # PyTorch 2.14's headers need it
 endif()

@@ -30,7 +30,13 @@ done
 expect_exit 0 cc -shared -fPIC -I prefix/include $examples/plugins/size_classes.c -o mine.so
 expect_exit 0 prefix/bin/allocgauge check contract.random-use --device host --no-files \
     --plugin mine.so --strategy size-classes
-expect_exit 0 cmake -S $examples/plugins -B plugins "-DCMAKE_PREFIX_PATH=$scratch/prefix"
+# These empty files are enough for CMake to find PyTorch, and so to set up its plug-in.
+mkdir -p torch/lib torch/include/c10/cuda
+touch torch/lib/libc10{,_cuda}.so torch/include/c10/cuda/CUDACachingAllocator.h
+expect_exit 0 cmake -S $examples/plugins -B plugins -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+    "-DCMAKE_PREFIX_PATH=$scratch/prefix;$scratch/torch"
+grep -q -- '-std=gnu++20 .*c10_cuda.cc' plugins/compile_commands.json ||
+    die "the PyTorch plug-in is not compiled as C++20"
 expect_exit 0 cmake --build plugins --target size_classes_plugin
 expect_exit 0 prefix/bin/allocgauge list strategies --plugin plugins/plugins/size_classes.so
 expect_text stdout size-classes
