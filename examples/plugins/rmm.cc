@@ -15,7 +15,7 @@ enum { OPTION_INITIAL, OPTION_MAXIMUM };
 
 struct adapter {
     allocgauge_device *device;
-    rmm::mr::cuda_memory_resource upstream{};
+    rmm::mr::cuda_memory_resource upstream;
     rmm_pool pool;
 
     adapter(allocgauge_device *on, size_t initial_bytes, std::optional<size_t> maximum_bytes)

@@ -51,9 +51,7 @@ set_target_properties(library_torch_hooks PROPERTIES CXX_EXTENSIONS OFF)
 if(TARGET library_memory_resource)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE cccl_folders) # from CUDA 13
   target_include_directories(library_memory_resource SYSTEM PRIVATE ${cccl_folders})
-  # Thrust is slow to compile, and slower to lint.
-  target_compile_options(library_memory_resource PRIVATE -O0)
-  set_target_properties(library_memory_resource PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(library_memory_resource PRIVATE -O0) # Thrust is slow to optimise
   add_executable(library_thrust_sort EXCLUDE_FROM_ALL thrust_sort.cu)
   target_link_libraries(library_thrust_sort PRIVATE library)
   add_test(NAME library.thrust

@@ -65,6 +65,7 @@ void check_cccl(allocgauge_allocator *allocator)
 
 } // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an exception fails the test, and prints its text.
 int main()
 {
     allocgauge_allocator *allocator = nullptr;

@@ -11,6 +11,7 @@
 #include <map>
 #include <sstream>
 
+// NOLINTNEXTLINE(bugprone-exception-escape): any other error should abort, and print its text.
 int main(int argc, char **argv)
 {
     if (argc != 3)
