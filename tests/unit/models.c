@@ -92,9 +92,6 @@ static void a_search_by_yield_finds_what_a_walk_would(void **state)
             chunk_take(&chunks, piece);
         expect_search_to_agree_with_walk(&chunks, rng_log_uniform(&rng, 1, 200));
     }
-    for (size_t i = 0; i < COUNT_OF(pieces); i++)
-        if (!pieces[i]->is_free)
-            chunk_put(&chunks, pieces[i]);
     chunks_release(&chunks);
 }
 

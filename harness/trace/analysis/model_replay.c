@@ -176,7 +176,6 @@ static enum status play(struct model *model, const struct op *op, struct chunk *
         blocks[op->block] = chunk;
     } else if (op->kind == OP_FREE) {
         TRY(model_free(model, blocks[op->block], op->stream));
-        blocks[op->block] = NULL;
     }
     return ST_OK;
 }
@@ -221,9 +220,7 @@ struct model_outcome model_replay_run(const struct model_replay *replay, struct 
     outcome.fits = st == ST_OK;
     outcome.growth_count = model->growth_count;
     outcome.cap = (struct cap_fit){model->most_granted_bytes, model->flush_count};
-    chunks_release(&model->chunks); /* first, as it looks at the live neighbours */
-    for (size_t i = 0; i < script->list.block_count; i++)
-        free(blocks[i]);
+    chunks_release(&model->chunks);
     free(blocks);
     return outcome;
 }

@@ -6,7 +6,13 @@
 
 #include <stdlib.h>
 
-enum { SPARE_CHUNKS = 6, MOST_CHUNKS_IN_RUN = 16 };
+enum { SPARE_CHUNKS = 6, MOST_CHUNKS_IN_RUN = 16, CHUNKS_IN_BATCH = 512 };
+
+/* Taken one by one, chunks scatter over the heap, and a long search is mostly cache misses. */
+struct chunk_batch {
+    struct chunk_batch *earlier;
+    struct chunk chunks[CHUNKS_IN_BATCH];
+};
 
 struct key {
     uint64_t cache, size_bytes, place, serial;
@@ -112,12 +118,15 @@ void chunk_delete(struct chunks *chunks, struct chunk *chunk)
 
 enum status chunks_prepare(struct chunks *chunks)
 {
-    while (chunks->spare_count < SPARE_CHUNKS) {
-        struct chunk *chunk = malloc(sizeof *chunk);
-        if (!chunk)
-            return failure(ST_SYSTEM, "the host is out of memory");
-        chunk_delete(chunks, chunk);
-    }
+    if (chunks->spare_count >= SPARE_CHUNKS)
+        return ST_OK;
+    struct chunk_batch *batch = malloc(sizeof *batch);
+    if (!batch)
+        return failure(ST_SYSTEM, "the host is out of memory");
+    batch->earlier = chunks->batches;
+    chunks->batches = batch;
+    for (size_t i = CHUNKS_IN_BATCH; i-- > 0;)
+        chunk_delete(chunks, &batch->chunks[i]);
     return ST_OK;
 }
 
@@ -257,12 +266,7 @@ struct chunk *chunk_next_yielding(struct chunks *chunks, const struct chunk *chu
 
 void chunks_release(struct chunks *chunks)
 {
-    while (chunks->root) {
-        struct chunk *chunk = chunks->root;
-        chunk_take(chunks, chunk);
-        chunk_delete(chunks, chunk);
-    }
-    for (struct chunk *chunk; (chunk = chunks->spare); free(chunk))
-        chunks->spare = chunk->above;
+    for (struct chunk_batch *batch; (batch = chunks->batches); free(batch))
+        chunks->batches = batch->earlier;
     *chunks = (struct chunks){0};
 }

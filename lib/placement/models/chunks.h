@@ -26,6 +26,7 @@ struct chunk {
 /* A zeroed struct is empty. */
 struct chunks {
     struct chunk *root, *spare;
+    struct chunk_batch *batches;
     uint64_t made_count;
     uint32_t spare_count;
 };
@@ -59,7 +60,7 @@ struct chunk *chunk_next(const struct chunks *chunks, const struct chunk *chunk)
 struct chunk *chunks_yielding_from(struct chunks *chunks, uint64_t cache, uint64_t least_bytes);
 struct chunk *chunk_next_yielding(struct chunks *chunks, const struct chunk *chunk,
                                   uint64_t least_bytes);
-/* Frees the host memory of the chunks that are in a cache. */
+/* Frees the host memory of every chunk, in a cache or not. */
 void chunks_release(struct chunks *chunks);
 
 static inline bool chunk_is_whole(const struct chunk *chunk)
