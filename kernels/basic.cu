@@ -44,6 +44,16 @@ static __global__ void copy(uint64_t to_address, uint64_t from_address, uint64_t
             reinterpret_cast<const uint8_t *>(from_address)[i];
 }
 
+static __global__ void walk(volatile uint8_t *block, uint64_t size_bytes)
+{
+    constexpr uint64_t stride_bytes = 64 << 10;
+    uint8_t value = 0;
+    for (uint64_t i = 0; i + 1 < size_bytes; i += stride_bytes) {
+        value = block[i + value % 2]; /* so that it must wait for the read before */
+        block[i] = value;
+    }
+}
+
 static __global__ void spin(uint64_t duration_ns)
 {
     uint64_t start_ns = gpu_clock_ns(), last_ns = start_ns, stall_ns = 0;
@@ -57,7 +67,7 @@ static __global__ void spin(uint64_t duration_ns)
 
 cudaError_t load_basic_kernels(void)
 {
-    return load_kernels(fill, verify, copy, spin);
+    return load_kernels(fill, verify, copy, walk, spin);
 }
 
 cudaError_t launch_fill(pattern pattern, cudaStream_t stream)
@@ -86,6 +96,11 @@ cudaError_t launch_copy(uint64_t to_address, uint64_t from_address, uint64_t siz
 {
     return launch(copy, blocks_for(size_bytes / sizeof(uint4)), block_threads, stream, to_address,
                   from_address, size_bytes);
+}
+
+cudaError_t launch_walk(void *block, uint64_t size_bytes, cudaStream_t stream)
+{
+    return launch(walk, 1, 1, stream, static_cast<volatile uint8_t *>(block), size_bytes);
 }
 
 cudaError_t launch_spin(uint64_t duration_ns, cudaStream_t stream)

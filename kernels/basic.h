@@ -17,6 +17,10 @@ C_LINKAGE cudaError_t take_pattern_damage(struct pattern_damage *out);
 C_LINKAGE cudaError_t launch_copy(uint64_t to_address, uint64_t from_address, uint64_t size_bytes,
                                   cudaStream_t stream);
 
+/* One thread that reads and writes a byte in every 64 KiB, and so meets one page fault at a time.
+ */
+C_LINKAGE cudaError_t launch_walk(void *block, uint64_t size_bytes, cudaStream_t stream);
+
 /* One thread that watches the GPU's clock. Keep it under half a second, for display watchdogs. */
 C_LINKAGE cudaError_t launch_spin(uint64_t duration_ns, cudaStream_t stream);
 /* Spins, waits, and reports the longest time that the kernel was not running: the GPU was then

@@ -64,11 +64,35 @@ static enum status touch_on_gpu(struct call_round *round)
 const struct call_loop gpu_touch_loop = {
     .family = "managed",
     .revision = 1,
-    /* A kernel thread serves the faults, on a CPU that we cannot choose. */
+    /* Which faults the driver gets to serve together is a race, and decides the time. */
     .calls = {{"first-touch-on-gpu", .least_change = 0.4},
               {"cudaFree", "cuMemFree", "managed=on-gpu", .variant = "managed and on the GPU"}},
     .sizes_bytes = {2 * MiB, 16 * MiB},
     .round = touch_on_gpu,
+    .check_support = require_paging,
+};
+
+static enum status walk_on_gpu(const struct call_round *round, void *block)
+{
+    TRY(RUNTIME(launch_walk(block, round->size_bytes, round->stream)));
+    return RUNTIME(cudaDeviceSynchronize());
+}
+
+static enum status touch_pages_in_turn(struct call_round *round)
+{
+    void *block;
+    TRY(allocate(round, &block));
+    TRY(TIMED(round, walk_on_gpu(round, block)));
+    return RUNTIME(cudaFree(block));
+}
+
+const struct call_loop gpu_walk_loop = {
+    .family = "managed",
+    .revision = 1,
+    .calls = {{"first-touch-on-gpu", .option = "faults=in-turn", .variant = "one fault at a time"}},
+    /* With less, much of the time goes on waking the kernel thread that serves the faults. */
+    .sizes_bytes = {8 * MiB, 32 * MiB},
+    .round = touch_pages_in_turn,
     .check_support = require_paging,
 };
 

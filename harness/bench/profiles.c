@@ -149,7 +149,7 @@ static const struct profile profiles[] = {
     {"gate", no_rows, "documented",
      .leaves_out = {"workloads", "allocation inside kernels",
                     "the cases of undocumented behaviour"},
-     .call_processes = CALL_PROCESSES, .timeout_s = 60},
+     .call_processes = 2 * CALL_PROCESSES, .timeout_s = 60},
     {"quick", quick, NULL,
      .leaves_out = {"the conformance cases", "most workloads", "allocation inside kernels"},
      .call_processes = 5, .timeout_s = 60, .gpu_budget_s = 56, .host_budget_s = 20},

@@ -35,8 +35,8 @@ measure() {
     kernel) calls=leaks:family=startup faults=cuInit:kernel=1000000 launch=(unshare --ipc env) ;;
     esac
     [ -z "$faults" ] || launch+=("LD_PRELOAD=$planter" "PLANT=$faults")
-    "${launch[@]}" "$program" bench --call "$calls" --label "${faults:-nothing}" \
-        --out "$folder/$name" --json >/dev/null || [ $? = 1 ]
+    "${launch[@]}" "$program" bench --profile gate --call "$calls" \
+        --label "${faults:-nothing}" --out "$folder/$name" --json >/dev/null || [ $? = 1 ]
 }
 
 if [ "$action" = measure ]; then

@@ -18,7 +18,7 @@
 /* A timed call's p99 comes from the busiest CPU, where two runs of one driver differed by 140%. */
 #define LEAST_CALL_TAIL_CHANGE 2.0
 
-#define RUN_AGAIN "; run it again with --processes 12"
+#define RUN_AGAIN "; run it again with twice as many --processes"
 
 /* All in logarithms, from the faster run to the slower, so that one rule serves both directions. */
 struct evidence {
