@@ -5,7 +5,7 @@ endforeach()
 target_link_libraries(library_streams PRIVATE device)
 
 add_test(NAME unit.library COMMAND library_calls)
-set_tests_properties(unit.library PROPERTIES LABELS "self;unit" TIMEOUT 120)
+set_tests_properties(unit.library PROPERTIES LABELS "self;unit" RESOURCE_LOCK gpu TIMEOUT 120)
 
 add_executable(library_host_copy host_copy.c ../../lib/api/shared_device.c)
 target_link_libraries(library_host_copy PRIVATE pending_frees PkgConfig::cmocka)

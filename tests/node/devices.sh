@@ -19,7 +19,7 @@ MEET=case on_node 0 "${case[@]}" --device host,host --label n1 --out hosts
 expect_text stdout 'OK       host2  1 check: 1 pass'
 on_node 0 "${cell[@]}" --device $'host\r\n host\r\n' --label n1 --out hosts
 ran_alone ' cell ' || die "timings overlapped"
-[ "$(echo hosts/*/*/run.json)" = "$(echo hosts/n1-host{,2}/{bench,check}/run.json)" ] || die "$(find hosts)"
+diff <(find hosts -name run.json | sort) <(printf '%s\n' hosts/n1-host{,2}/{bench,check}/run.json | sort)
 expect_json hosts/n1-host2/bench/run.json '.label == "n1-host2" and .complete and .loaded_together == false'
 
 MEET=cell on_node 0 "${cell[@]}" --device host,host --label n1 --out together --load-together --json
