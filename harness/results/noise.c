@@ -16,6 +16,11 @@
 #define PRIOR_DEGREES_OF_FREEDOM 2.0
 /* Scaling by the control must cut the variance to this share, or it may only have been lucky. */
 #define SCALING_GAIN 0.7
+/* A call that is CPU work moves by about two thirds as much as the control, whose own noise
+ * flattens the slope. One that waits for memory or the GPU does not move with it. */
+#define LEAST_CPU_SLOPE (1 / 3.0)
+/* A CPU whose speed never moves shows no slope. So one step of this size is taken as followed. */
+#define PRIOR_CPU_STEP 0.03
 /* Clocks move in ticks of up to this, whatever a read costs. */
 #define LEAST_RESOLUTION_NS 25.0
 /* Two levels with standard errors of this share of the threshold show 2.5 thresholds surely. */
@@ -106,21 +111,57 @@ struct sample sample_of(const struct cell_result *cell, enum metric_id metric, d
     return sample;
 }
 
-static double scaled_log_ns(const struct cell_result *cell, enum metric_id metric, size_t process)
+/* NAN for a process that does not count. */
+static double log_value(const struct cell_result *cell, enum metric_id metric, size_t process)
 {
-    return is_disturbed(cell, process)
-               ? NAN
-               : log(numbers_at(cell_values(cell, metric), process) /
-                     numbers_at(cell_values(cell, METRIC_CONTROL), process));
+    return is_disturbed(cell, process) ? NAN : log(numbers_at(cell_values(cell, metric), process));
+}
+
+/* Of a least-squares line through logarithms, with the control as x. */
+struct slope_sums {
+    double xx, xy;
+};
+
+/* Each run is taken about its own mean, so that a change between them plays no part. */
+static void add_to_slope(struct slope_sums *sums, const struct cell_result *cell,
+                         enum metric_id metric)
+{
+    double mean_x = 0, mean_y = 0, count = 0;
+    for (size_t i = 0; i < cell_values(cell, metric).count; i++) {
+        double x = log_value(cell, METRIC_CONTROL, i), y = log_value(cell, metric, i);
+        if (!isfinite(x + y))
+            continue;
+        double step_x = x - mean_x;
+        mean_x += step_x / ++count;
+        mean_y += (y - mean_y) / count;
+        sums->xx += step_x * (x - mean_x);
+        sums->xy += step_x * (y - mean_y);
+    }
+}
+
+bool follows_cpu_speed(const struct cell_result *old, const struct cell_result *new,
+                       enum metric_id metric)
+{
+    struct slope_sums sums = {PRIOR_CPU_STEP * PRIOR_CPU_STEP, PRIOR_CPU_STEP * PRIOR_CPU_STEP};
+    add_to_slope(&sums, old, metric);
+    add_to_slope(&sums, new, metric);
+    return sums.xy >= LEAST_CPU_SLOPE * sums.xx;
+}
+
+static double log_ratio_of(const struct cell_result *old, const struct cell_result *new,
+                           enum metric_id metric, size_t process)
+{
+    return log_value(new, metric, process) - log_value(old, metric, process);
 }
 
 struct sample sample_of_ratios(const struct cell_result *old, const struct cell_result *new,
-                               enum metric_id metric)
+                               enum metric_id metric, bool is_scaled)
 {
     size_t count = cell_values(old, metric).count;
     double sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++) {
-        double log_ratio = scaled_log_ns(new, metric, i) - scaled_log_ns(old, metric, i);
+        double log_ratio = log_ratio_of(old, new, metric, i) -
+                           (is_scaled ? log_ratio_of(old, new, METRIC_CONTROL, i) : 0);
         sum += log_ratio;
         squares += log_ratio * log_ratio;
     }

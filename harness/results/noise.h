@@ -31,11 +31,14 @@ double control_level(const struct cell_result *cells, size_t count);
 /* Unless `control` is NAN, each process is scaled to the CPU speed at which the timing control has
  * that level. This steadies a timing that is CPU work, on a CPU whose clock steps up and down. */
 struct sample sample_of(const struct cell_result *cell, enum metric_id metric, double control);
-/* The new cell's time over the old one's, process by process and at one CPU speed. Only `count`,
- * `level`, `variance` and `degrees_of_freedom` are set, and `count` is 0 if the processes do not
- * pair off. */
+/* False if the runs' processes show that the time hardly moves with the timing control. */
+bool follows_cpu_speed(const struct cell_result *old, const struct cell_result *new,
+                       enum metric_id metric);
+/* The new cell's time over the old one's, process by process, and at one CPU speed if scaled. Only
+ * `count`, `level`, `variance` and `degrees_of_freedom` are set, and `count` is 0 if the processes
+ * do not pair off. */
 struct sample sample_of_ratios(const struct cell_result *old, const struct cell_result *new,
-                               enum metric_id metric);
+                               enum metric_id metric, bool is_scaled);
 void sample_release(struct sample *sample);
 /* The smallest change in the metric that counts, as a share, where the user's is `threshold`. */
 double threshold_for(enum metric_id metric, double threshold);

@@ -39,6 +39,8 @@ for threshold in 10 5; do
     expect_exit 0 allocgauge compare "$calls"/sound-{1,8}.json.gz --threshold $threshold
     expect_exit 0 allocgauge compare "$calls"/sound-{8,1}.json.gz --threshold $threshold
 done
+# The CPU was 6% faster in the second run, which does nothing for a call that waits for memory.
+expect_exit 0 allocgauge compare "$tests_folder"/data/runs/cpu-speed-moves/sound-{2,6}.json.gz
 mkdir planted
 for run in "$calls"/*; do
     name=$(basename "$run" .json.gz)

@@ -148,21 +148,24 @@ static void take_samples(const struct cell_result *old_cell, const struct cell_r
     sample_release(&news[!scaled]);
 }
 
-/* A driver call is nearly all CPU work, so both runs are scaled to the old one's CPU speed. What
- * may then be the machine's doing, should the call wait for the GPU instead, is that scaling. */
+/* Most driver calls are CPU work, so both runs are scaled to the old one's CPU speed, and what may
+ * then be the machine's doing is that scaling. It would put a change into the others. */
 static struct change_rules take_call_samples(const struct cell_result *old_cell,
                                              const struct cell_result *new_cell,
                                              enum metric_id metric,
                                              const struct change_rules *rules, struct sample *old,
-                                             struct sample *new)
+                                             struct sample *new, struct sample *ratios)
 {
     double old_control = control_level(old_cell, 1), new_control = control_level(new_cell, 1);
-    *old = sample_of(old_cell, metric, old_control);
-    *new = sample_of(new_cell, metric, old_control);
+    bool is_scaled = follows_cpu_speed(old_cell, new_cell, metric);
+    *old = sample_of(old_cell, metric, is_scaled ? old_control : NAN);
+    *new = sample_of(new_cell, metric, is_scaled ? old_control : NAN);
+    *ratios = sample_of_ratios(old_cell, new_cell, metric, is_scaled);
     double least =
         metrics[metric].gates ? cell_median(new_cell, METRIC_LEAST_CHANGE) : LEAST_CALL_TAIL_CHANGE;
     return (struct change_rules){fmax(rules->threshold, least), rules->timing_count,
-                                 .old_control = new_control, .new_control = old_control,
+                                 .old_control = is_scaled ? new_control : old_control,
+                                 .new_control = is_scaled ? old_control : new_control,
                                  .pair_count = rules->pair_count};
 }
 
@@ -187,13 +190,14 @@ static void judge_scant(const struct sample *old, const struct sample *new,
 void judge_time(const struct cell_result *old_cell, const struct cell_result *new_cell,
                 const struct change_rules *rules, struct change *change)
 {
-    struct sample old, new;
+    struct sample old, new, ratios = {0};
     struct change_rules own_rules = *rules;
     /* The GPU timed it, so the CPU's speed explains nothing. */
     if (new_cell->kind == CELL_IN_KERNEL)
         own_rules.old_control = own_rules.new_control = NAN;
     if (new_cell->kind == CELL_CALL)
-        own_rules = take_call_samples(old_cell, new_cell, change->metric, rules, &old, &new);
+        own_rules =
+            take_call_samples(old_cell, new_cell, change->metric, rules, &old, &new, &ratios);
     else
         take_samples(old_cell, new_cell, change->metric, &own_rules, &old, &new);
     double threshold = rules->threshold;
@@ -203,7 +207,6 @@ void judge_time(const struct cell_result *old_cell, const struct cell_result *ne
     if (old.count >= LEAST_PROCESSES && new.count >= LEAST_PROCESSES) {
         change->old = as_time(change->metric, exp(old.level));
         change->new = as_time(change->metric, exp(new.level));
-        struct sample ratios = sample_of_ratios(old_cell, new_cell, change->metric);
         judge(&old, &new, new_cell->kind == CELL_CALL ? &ratios : NULL, rules, change);
     } else {
         judge_scant(&old, &new, rules, change);
