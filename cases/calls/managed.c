@@ -90,7 +90,7 @@ const struct call_loop gpu_walk_loop = {
     .family = "managed",
     .revision = 1,
     .calls = {{"first-touch-on-gpu", .option = "faults=in-turn", .variant = "one fault at a time"}},
-    /* With less, much of the time goes on waking the kernel thread that serves the faults. */
+    /* At 2 MiB, the time varies about twice as much between processes. */
     .sizes_bytes = {8 * MiB, 32 * MiB},
     .round = touch_pages_in_turn,
     .check_support = require_paging,

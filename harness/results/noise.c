@@ -19,7 +19,7 @@
 /* A call that is CPU work moves by about two thirds as much as the control, whose own noise
  * flattens the slope. One that waits for memory or the GPU does not move with it. */
 #define LEAST_CPU_SLOPE (1 / 3.0)
-/* A CPU whose speed never moves shows no slope. So one step of this size is taken as followed. */
+/* A steady CPU shows no slope, so each call is first assumed to follow one step of this size. */
 #define PRIOR_CPU_STEP 0.03
 /* Clocks move in ticks of up to this, whatever a read costs. */
 #define LEAST_RESOLUTION_NS 25.0

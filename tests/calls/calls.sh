@@ -36,17 +36,19 @@ judged under-least-change 0 '.call_p50_ns[] *= 1.15 | .least_change = 0.25'
 expect_text stdout 'changes of up to 25% in 1 noisy call'
 
 # The CPU's speed varies between processes. It is divided out unless the call does not follow it.
-# shellcheck disable=SC2016 # a variable of jq
-varied='def varied: . as $ns | [range(8) | $ns[.] * (1 + . % 2 * 0.05)];'
-jq '.cells[0].control_ns[0] += 40' steady.json >jitter.json
-mv jitter.json steady.json
+# change_steady FILTER: for the comparisons that follow. `varied` slows every other process by 5%.
+change_steady() {
+    # shellcheck disable=SC2016 # a variable of jq
+    jq 'def varied: . as $ns | [range(8) | $ns[.] * (1 + . % 2 * 0.05)]; '".cells[0] |= ($1)" \
+        steady.json >changed.json
+    mv changed.json steady.json
+}
+change_steady '.control_ns[0] += 40'
 judged no-evidence-and-slower-cpu 0 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.06'
-jq "$varied"' .cells[0].control_ns |= varied' steady.json >waiting.json
-mv waiting.json steady.json
+change_steady '.control_ns |= varied'
 judged waiting-and-faster-cpu 0 '.call_p50_ns[] *= 1.07 | .control_ns[] *= 0.94'
 judged waiting-and-slower 1 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.06'
-jq "$varied"' .cells[0].call_p50_ns |= varied' steady.json >working.json
-mv working.json steady.json
+change_steady '.call_p50_ns |= varied'
 judged working-and-faster-cpu 1 '.call_p50_ns[] *= 1.07 | .control_ns[] *= 0.94'
 judged working-and-slower-cpu 0 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.06'
 

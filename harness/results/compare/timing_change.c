@@ -148,8 +148,8 @@ static void take_samples(const struct cell_result *old_cell, const struct cell_r
     sample_release(&news[!scaled]);
 }
 
-/* Most driver calls are CPU work, so both runs are scaled to the old one's CPU speed, and what may
- * then be the machine's doing is that scaling. It would put a change into the others. */
+/* A call that follows the CPU's speed is scaled to the old run's. The machine may then have made a
+ * change through that scaling, which works the other way, so the two controls swap places. */
 static struct change_rules take_call_samples(const struct cell_result *old_cell,
                                              const struct cell_result *new_cell,
                                              enum metric_id metric,
