@@ -58,15 +58,14 @@ static enum status touch_on_gpu(struct call_round *round)
     void *block;
     TRY(allocate(round, &block));
     TRY(TIMED(round, write_on_gpu(round, block)));
-    return TIMED_RUNTIME(round, cudaFree(block));
+    return RUNTIME(cudaFree(block));
 }
 
 const struct call_loop gpu_touch_loop = {
     .family = "managed",
     .revision = 1,
     /* Which faults the driver gets to serve together is a race, and decides the time. */
-    .calls = {{"first-touch-on-gpu", .least_change = 0.4},
-              {"cudaFree", "cuMemFree", "managed=on-gpu", .variant = "managed and on the GPU"}},
+    .calls = {{"first-touch-on-gpu", .least_change = 0.4}},
     .sizes_bytes = {2 * MiB, 16 * MiB},
     .round = touch_on_gpu,
     .check_support = require_paging,
@@ -90,8 +89,8 @@ const struct call_loop gpu_walk_loop = {
     .family = "managed",
     .revision = 1,
     .calls = {{"first-touch-on-gpu", .option = "faults=in-turn", .variant = "one fault at a time"}},
-    /* At 2 MiB, the time varies about twice as much between processes. */
-    .sizes_bytes = {8 * MiB, 32 * MiB},
+    /* At 8 MiB, runs of one driver differ by 10%, which is twice as much as at 32 MiB. */
+    .sizes_bytes = {32 * MiB, 64 * MiB},
     .round = touch_pages_in_turn,
     .check_support = require_paging,
 };
@@ -109,7 +108,28 @@ const struct call_loop cpu_touch_loop = {
     .revision = 1,
     .calls = {{.name = "first-touch-on-cpu"}},
     .sizes_bytes = {2 * MiB, 8 * MiB},
+    .fills_host_pages = true,
     .round = touch_on_cpu,
+    .check_support = require_paging,
+};
+
+/* The block is prefetched. After a kernel's page faults, freeing 2 MiB takes 40 or 80 us. */
+static enum status free_from_gpu(struct call_round *round)
+{
+    void *block;
+    TRY(allocate(round, &block));
+    TRY(RUNTIME(
+        cudaMemPrefetchAsync(block, round->size_bytes, PREFETCH_TO_GPU(round), round->stream)));
+    TRY(RUNTIME(cudaStreamSynchronize(round->stream)));
+    return TIMED_RUNTIME(round, cudaFree(block));
+}
+
+const struct call_loop resident_free_loop = {
+    .family = "managed",
+    .revision = 2,
+    .calls = {{"cudaFree", "cuMemFree", "managed=on-gpu", .variant = "managed and on the GPU"}},
+    .sizes_bytes = {2 * MiB, 16 * MiB},
+    .round = free_from_gpu,
     .check_support = require_paging,
 };
 

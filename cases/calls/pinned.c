@@ -1,9 +1,6 @@
 /* Page-locked host memory. cudaHostAlloc makes the same driver call as cudaMallocHost. */
 #include "cases/calls/calls.h"
-
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
+#include "measure/calls/host_pages.h"
 
 static enum status allocate_and_free(struct call_round *round)
 {
@@ -18,6 +15,7 @@ const struct call_loop pinned_loop = {
     .calls = {{"cudaMallocHost", .driver_call = "cuMemHostAlloc"},
               {"cudaFreeHost", .driver_call = "cuMemFreeHost"}},
     .sizes_bytes = {2 * MiB, 8 * MiB},
+    .fills_host_pages = true,
     .round = allocate_and_free,
 };
 
@@ -50,21 +48,12 @@ static enum status require_registering(const struct device *device)
 
 static enum status map_pages(struct call_round *round)
 {
-    round->kept =
-        mmap(NULL, round->size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (round->kept == MAP_FAILED)
-        return failure(ST_SYSTEM, "mmap: %s", strerror(errno));
-    /* Huge pages pin faster, and come by luck. A kernel that has none refuses the advice. */
-    (void)madvise(round->kept, round->size_bytes, MADV_NOHUGEPAGE);
-    memset(round->kept, 1, round->size_bytes);
-    return ST_OK;
+    return host_pages_fill(round->size_bytes, &round->kept);
 }
 
 static enum status unmap_pages(struct call_round *round)
 {
-    if (munmap(round->kept, round->size_bytes) != 0)
-        return failure(ST_SYSTEM, "munmap: %s", strerror(errno));
-    return ST_OK;
+    return host_pages_unmap(round->kept, round->size_bytes);
 }
 
 static enum status register_and_unregister(struct call_round *round)

@@ -217,6 +217,9 @@ static void put_timed_call(json_t *entry, const struct loop_setting *setting,
     if (cell->call == 0 && json_object_get(last, metrics[METRIC_CONTEXT].key))
         json_put(entry, metrics[METRIC_CONTEXT].key,
                  by_process(results, metrics[METRIC_CONTEXT].key, 0));
+    if (setting->loop->fills_host_pages)
+        json_put(entry, metrics[METRIC_PAGE_FILL].key,
+                 by_process(results, metrics[METRIC_PAGE_FILL].key, 0));
     json_put(entry, metrics[METRIC_CONTROL].key,
              by_process(results, metrics[METRIC_CONTROL].key, 0));
     json_put(entry, metrics[METRIC_CLOCK].key, by_process(results, metrics[METRIC_CLOCK].key, 0));

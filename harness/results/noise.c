@@ -65,12 +65,12 @@ static bool is_disturbed(const struct cell_result *cell, size_t process)
 }
 
 /* The mean of the middle half: a median would jump from one of the CPU's speeds to the next. */
-double control_level(const struct cell_result *cells, size_t cell_count)
+double control_level(const struct cell_result *cells, size_t cell_count, enum metric_id control)
 {
     double *logs = NULL, sum = 0;
     size_t count = 0, capacity = 0;
     for (const struct cell_result *cell = cells; cell < cells + cell_count; cell++) {
-        struct numbers control_ns = cell_values(cell, METRIC_CONTROL);
+        struct numbers control_ns = cell_values(cell, control);
         for (size_t i = 0; i < control_ns.count; i++) {
             logs = must_grow(logs, count, &capacity, sizeof *logs);
             if (!is_disturbed(cell, i) && control_ns.values[i] > 0)
@@ -86,17 +86,19 @@ double control_level(const struct cell_result *cells, size_t cell_count)
     return count ? sum / (double)(count - 2 * quarter) : NAN;
 }
 
-struct sample sample_of(const struct cell_result *cell, enum metric_id metric, double control)
+struct sample sample_of(const struct cell_result *cell, enum metric_id metric,
+                        struct scaling scaling)
 {
     struct numbers values = cell_values(cell, metric);
     struct sample sample = {.log_ns = must_calloc(values.count + 1, sizeof(double))};
     for (size_t i = 0; i < values.count; i++) {
-        double own_control = numbers_at(cell_values(cell, METRIC_CONTROL), i);
-        double scaling = !isnan(control) && own_control > 0 ? control - log(own_control) : 0;
+        double own_control = numbers_at(cell_values(cell, scaling.control), i);
+        double shift =
+            !isnan(scaling.level) && own_control > 0 ? scaling.level - log(own_control) : 0;
         if (is_disturbed(cell, i))
             sample.disturbed_count++;
         else if (values.values[i] > 0)
-            sample.log_ns[sample.count++] = scaling + log(as_time(metric, values.values[i]));
+            sample.log_ns[sample.count++] = shift + log(as_time(metric, values.values[i]));
     }
     if (sample.count >= LEAST_PROCESSES) {
         sort_doubles(sample.log_ns, sample.count);
@@ -155,13 +157,13 @@ static double log_ratio_of(const struct cell_result *old, const struct cell_resu
 }
 
 struct sample sample_of_ratios(const struct cell_result *old, const struct cell_result *new,
-                               enum metric_id metric, bool is_scaled)
+                               enum metric_id metric, struct scaling scaling)
 {
     size_t count = cell_values(old, metric).count;
     double sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++) {
         double log_ratio = log_ratio_of(old, new, metric, i) -
-                           (is_scaled ? log_ratio_of(old, new, METRIC_CONTROL, i) : 0);
+                           (isnan(scaling.level) ? 0 : log_ratio_of(old, new, scaling.control, i));
         sum += log_ratio;
         squares += log_ratio * log_ratio;
     }
@@ -209,8 +211,9 @@ static bool sample_is_noisy(const struct sample *sample, double least_share, siz
 static bool metric_is_noisy(const struct cell_result *cell, enum metric_id metric,
                             size_t usual_count)
 {
-    double control = log(cell_median(cell, METRIC_CONTROL));
-    struct sample raw = sample_of(cell, metric, NAN), scaled = sample_of(cell, metric, control);
+    struct scaling scaling = {METRIC_CONTROL, log(cell_median(cell, METRIC_CONTROL))};
+    struct sample raw = sample_of(cell, metric, UNSCALED),
+                  scaled = sample_of(cell, metric, scaling);
     bool noisy = sample_is_noisy(scaling_helps(raw.variance, scaled.variance) ? &scaled : &raw,
                                  threshold_for(metric, DEFAULT_THRESHOLD), usual_count);
     sample_release(&raw);

@@ -3,6 +3,8 @@
 
 #include "results/run_results.h"
 
+#include <math.h>
+
 /* The smallest change that counts, unless the user names another. */
 #define DEFAULT_THRESHOLD 0.10
 
@@ -25,20 +27,27 @@ static inline double as_time(enum metric_id metric, double value)
     return metrics[metric].unit == UNIT_PER_S ? (double)NS_PER_S / value : value;
 }
 
-/* The logarithm of the timing control's usual time over a run's cells, or NAN if it has none. */
-double control_level(const struct cell_result *cells, size_t count);
+/* A control is the time of work that uses no driver: METRIC_CONTROL or METRIC_PAGE_FILL. Its level
+ * is the logarithm of its usual time over a run's cells, or NAN if they do not have it. */
+double control_level(const struct cell_result *cells, size_t count, enum metric_id control);
 
-/* Unless `control` is NAN, each process is scaled to the CPU speed at which the timing control has
- * that level. This steadies a timing that is CPU work, on a CPU whose clock steps up and down. */
-struct sample sample_of(const struct cell_result *cell, enum metric_id metric, double control);
+/* Scales each process to the speed at which `control` has `level`, unless that is NAN. This
+ * steadies a timing that is CPU work, for example, on a CPU whose clock steps up and down. */
+struct scaling {
+    enum metric_id control;
+    double level;
+};
+#define UNSCALED ((struct scaling){METRIC_CONTROL, NAN})
+
+struct sample sample_of(const struct cell_result *cell, enum metric_id metric,
+                        struct scaling scaling);
 /* False if the runs' processes show that the time hardly moves with the timing control. */
 bool follows_cpu_speed(const struct cell_result *old, const struct cell_result *new,
                        enum metric_id metric);
-/* The new cell's time over the old one's, process by process, and at one CPU speed if scaled. Only
- * `count`, `level`, `variance` and `degrees_of_freedom` are set, and `count` is 0 if the processes
- * do not pair off. */
+/* The new cell's time over the old one's, process by process. Only `count`, `level`, `variance` and
+ * `degrees_of_freedom` are set, and `count` is 0 if the processes do not pair off. */
 struct sample sample_of_ratios(const struct cell_result *old, const struct cell_result *new,
-                               enum metric_id metric, bool is_scaled);
+                               enum metric_id metric, struct scaling scaling);
 void sample_release(struct sample *sample);
 /* The smallest change in the metric that counts, as a share, where the user's is `threshold`. */
 double threshold_for(enum metric_id metric, double threshold);

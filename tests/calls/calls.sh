@@ -16,13 +16,15 @@ expect_json stdout "$cell"' cell("take:size=8MiB") | .title == "take, 8 MiB" and
     and .strategy == "driver" and (.call_p50_ns | length == 3 and min >= 83886)
     and .command == "allocgauge bench --call take:size=8MiB --device host"'
 expect_json stdout "$cell"' cell("take:size=1MiB").call_p50_ns | min >= 10485 and min < 40000'
+expect_json stdout "$cell"' [cell("give:size=1MiB", "give:size=8MiB", "load").page_fill_ns]
+    | map(length) == [3, 3, 0] and (.[0] | min > 0) and (.[0] | min) < (.[1] | min)'
 expect_json stdout "$cell"' [cell("start", "borrow", "absent").verdict] == ["pass", "pass", "skip"]'
 expect_json stdout "$cell"' cell("leaks:family=other") | .verdict == "pass" and (.reason | test("absent was not checked"))'
 expect_json stdout "$cell"' cell("leaks:family=startup").leaked_kernel_bytes_per_process == [0]'
 
 # judged NAME STATUS FILTER: compares steady times with the same after the filter.
 jq '.cells |= map(select(.workload == "give:size=1MiB") | .call_p50_ns = [range(8) | 40000] |
-    .control_ns = [range(8) | 400000] | .disturbed = [range(8) | null] | del(.call_p99_ns))' stdout >steady.json
+    .control_ns = [range(8) | 400000] | .disturbed = [range(8) | null] | del(.call_p99_ns, .page_fill_ns))' stdout >steady.json
 judged() {
     jq ".cells[0] |= ($3)" steady.json >"$1.json"
     expect_exit "$2" allocgauge compare steady.json "$1.json"
@@ -51,6 +53,17 @@ judged waiting-and-slower 1 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.06'
 change_steady '.call_p50_ns |= varied'
 judged working-and-faster-cpu 1 '.call_p50_ns[] *= 1.07 | .control_ns[] *= 0.94'
 judged working-and-slower-cpu 0 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.06'
+
+# A call that fills host pages is scaled by that control alone, if both runs have it.
+judged page-fill-in-one-run 0 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.15 | .page_fill_ns = [range(8) | 30000]'
+change_steady '.page_fill_ns = ([range(8) | 30000] | varied)'
+judged filling-and-slower 1 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.15'
+judged filling-and-slower-memory 0 '.call_p50_ns[] *= 1.12 | .page_fill_ns[] *= 1.12'
+judged hidden-by-faster-memory 1 '.call_p50_ns[] *= 1.15 * 0.94 | .page_fill_ns[] *= 0.94'
+judged only-faster-memory 3 '.page_fill_ns[] *= 0.85'
+expect_text stdout 'the speed of host memory changed'
+judged far-slower-memory 3 '.call_p50_ns[] *= 1.3 | .page_fill_ns[] *= 1.3'
+expect_text stdout 'the speed of host memory changed'
 
 # Choosing.
 run none 0 chosen --call CUTAKE --call 'give:*8MiB' --call leaks:family=plain --processes 1

@@ -111,6 +111,7 @@ const struct call_suite *wrapped_driver_call_suite(void)
         {"plain",
          {{"take", .driver_call = "cuTake"}, {.name = "give"}},
          {MiB, 8 * MiB},
+         .fills_host_pages = true,
          .round = take_and_give},
         {"other", {{.name = "idle"}}, .has_threads = true, .round = idle},
         {"other", {{.name = "absent"}}, .round = idle, .check_support = refuse},

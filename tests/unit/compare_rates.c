@@ -95,8 +95,9 @@ static void judge(const struct run_results *old, struct run_results *new,
                   size_t counts[CHANGE_WORSE + 1])
 {
     struct change_rules rules = {DEFAULT_THRESHOLD, old->cell_count * TIMES_PER_CELL,
-                                 control_level(old->cells, old->cell_count),
-                                 control_level(new->cells, new->cell_count), 1};
+                                 control_level(old->cells, old->cell_count, METRIC_CONTROL),
+                                 control_level(new->cells, new->cell_count, METRIC_CONTROL),
+                                 .pair_count = 1};
     for (size_t cell = 0; cell < old->cell_count; cell++) {
         enum change_outcome worst = CHANGE_NONE;
         for (size_t i = 0; i < TIMES_PER_CELL; i++) {

@@ -105,6 +105,9 @@ static void put_times(struct loop_runner *runner, uint64_t clock_read_ns, json_t
     json_put(result, "p99_ns", tails);
     json_put(result, metrics[METRIC_CLOCK].key,
              json_integer((json_int_t)(clock_read_ns / loop_repeats(runner->setting.loop))));
+    if (runner->page_fills.count)
+        json_put(result, metrics[METRIC_PAGE_FILL].key,
+                 json_integer(llround(times_mean_of_fastest(&runner->page_fills, share))));
     if (runner->context_bytes)
         json_put(result, metrics[METRIC_CONTEXT].key,
                  json_integer((json_int_t)runner->context_bytes));

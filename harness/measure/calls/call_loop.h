@@ -48,8 +48,9 @@ struct call_loop {
     const char *family;
     struct timed_call calls[LOOP_MOST_CALLS]; /* in the order that a round times them */
     uint64_t sizes_bytes[LOOP_MOST_SIZES];    /* rising; none if size means nothing here */
-    unsigned revision; /* raise it when times stop being comparable with earlier ones */
-    bool has_threads;  /* also run the first size on LOOP_THREADS threads */
+    unsigned revision;     /* raise it when times stop being comparable with earlier ones */
+    bool has_threads;      /* also run the first size on LOOP_THREADS threads */
+    bool fills_host_pages; /* of its size, which takes most of its time */
     enum loop_pace pace;
     unsigned repeats; /* if set, each TIMED makes its call this often, as it is too quick for the
                          clock */

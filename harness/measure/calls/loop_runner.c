@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "measure/calls/cpu_choice.h"
+#include "measure/calls/host_pages.h"
 #include "measure/workers.h"
 
 #include <sched.h>
@@ -140,12 +141,26 @@ static enum status time_in_team(struct loop_runner *runner)
     return st;
 }
 
+/* The speed of host memory drifts apart from the CPU's, so such a loop has a control of its own:
+ * as many pages, on the same CPU, straight after its series. */
+static enum status time_page_fill(struct loop_runner *runner)
+{
+    uint64_t size_bytes = runner->setting.size_bytes;
+    void *pages;
+    TRY(host_pages_fill(size_bytes, &pages)); /* to warm up */
+    TRY(host_pages_unmap(pages, size_bytes));
+    uint64_t start_ns = clock_ns();
+    TRY(host_pages_fill(size_bytes, &pages));
+    times_add(&runner->page_fills, (double)(clock_ns() - start_ns));
+    return host_pages_unmap(pages, size_bytes);
+}
+
 enum status loop_runner_time(struct loop_runner *runner)
 {
     TRY(runner->setting.thread_count > 1 ? time_in_team(runner) : time_alone(runner));
     for (unsigned i = 0; i < loop_call_count(runner->setting.loop); i++)
         call_times_end_series(&runner->times[i]);
-    return ST_OK;
+    return runner->setting.loop->fills_host_pages ? time_page_fill(runner) : ST_OK;
 }
 
 struct open_loop {
@@ -174,4 +189,5 @@ void loop_runner_release(struct loop_runner *runner)
 {
     for (unsigned i = 0; i < LOOP_MOST_CALLS; i++)
         call_times_release(&runner->times[i]);
+    free(runner->page_fills.ns);
 }

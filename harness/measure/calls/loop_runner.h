@@ -12,6 +12,7 @@ struct loop_runner {
     struct loan loan;
 
     struct call_times times[LOOP_MOST_CALLS];
+    struct times page_fills; /* one for each series, if the loop fills host pages */
     uint64_t context_bytes;
 };
 

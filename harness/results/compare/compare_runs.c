@@ -123,8 +123,10 @@ static const char *general_doubt(const struct pair *pair)
 static void compare_both(struct pair *pair)
 {
     find_obstacle(pair);
-    pair->rules.old_control = control_level(pair->old->cells, pair->old->cell_count);
-    pair->rules.new_control = control_level(pair->new->cells, pair->new->cell_count);
+    pair->rules.old_control =
+        control_level(pair->old->cells, pair->old->cell_count, METRIC_CONTROL);
+    pair->rules.new_control =
+        control_level(pair->new->cells, pair->new->cell_count, METRIC_CONTROL);
     pair->machine_changes = machine_changes(pair->old->json, pair->new->json);
     compare_subjects(pair);
     explain_by_calls(pair);

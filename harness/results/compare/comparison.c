@@ -79,7 +79,7 @@ static struct comparison *complete(struct comparison *comparison, struct compare
         pair->index = i;
         pair->options = options;
         pair->rules = (struct change_rules){options->threshold, comparison->timing_count, NAN, NAN,
-                                            comparison->pair_count};
+                                            .pair_count = comparison->pair_count};
         compare_runs(pair);
         comparison->doubt = comparison->doubt ? comparison->doubt : pair->doubt;
         has_pair |= pair_has_both_runs(pair);

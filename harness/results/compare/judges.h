@@ -24,6 +24,7 @@ struct change_rules {
     size_t timing_count;             /* how many gating times are compared at once */
     double old_control, new_control; /* each run's control_level */
     size_t pair_count;               /* of runs that are compared at once; 0 counts as 1 */
+    bool is_control_page_fill;       /* and not the CPU's loop */
 };
 
 /* A disturbance seldom explains this ratio. */

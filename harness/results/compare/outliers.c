@@ -70,7 +70,7 @@ static double log_cost_of(const struct cell_result *cell, enum metric_id metric,
         return NAN;
     if (!metric_is_time(metric))
         return log(cell_median(cell, metric)) * (metrics[metric].more_is_better ? -1 : 1);
-    struct sample sample = sample_of(cell, metric, NAN);
+    struct sample sample = sample_of(cell, metric, UNSCALED);
     /* Interference only adds time, so of a few processes the fastest is the best guide. */
     double level = sample.count >= LEAST_PROCESSES ? sample.level
                    : sample.count ? fmin(sample.log_ns[0], sample.log_ns[sample.count - 1])
@@ -204,7 +204,7 @@ static void judge_group(struct outliers *outliers, const struct run_results *con
     json_t *done = must_have(json_object());
     for (size_t card = 0; card < count; card++)
         survey.costs[card] = survey.controls[card] =
-            control_level(runs[card]->cells, runs[card]->cell_count);
+            control_level(runs[card]->cells, runs[card]->cell_count, METRIC_CONTROL);
     judge(&survey, METRIC_CONTROL, NULL, 0);
     collect(outliers, &survey, NULL);
     for (size_t card = 0; card < count; card++) {

@@ -19,6 +19,9 @@
 #define LEAST_CALL_TAIL_CHANGE 2.0
 
 #define RUN_AGAIN "; run it again with twice as many --processes"
+#define SPEED_CHANGED(rules, ending)                                                               \
+    ((rules)->is_control_page_fill ? "the speed of host memory changed" ending                     \
+                                   : "the CPU's speed changed" ending)
 
 /* All in logarithms, from the faster run to the slower, so that one rule serves both directions. */
 struct evidence {
@@ -64,15 +67,16 @@ static bool may_be_stuck(const struct evidence *evidence)
     return beside && chance > STUCK_CHANCE_LIMIT;
 }
 
-static const char *doubt_about_change(const struct evidence *evidence, size_t timing_count)
+static const char *doubt_about_change(const struct evidence *evidence,
+                                      const struct change_rules *rules)
 {
-    double tail = FALSE_ALARM_BUDGET / fmax(1, (double)timing_count);
+    double tail = FALSE_ALARM_BUDGET / fmax(1, (double)rules->timing_count);
     double surely =
         evidence->gap - student_t_bound(tail, evidence->degrees_of_freedom) * evidence->error;
     if (surely <= evidence->margin)
         return "the runs vary too much to be sure" RUN_AGAIN;
     if (surely <= evidence->machine)
-        return "the CPU's speed changed too, so it may be the machine";
+        return SPEED_CHANGED(rules, " too, so it may be the machine");
     if (may_be_stuck(evidence))
         return "both runs have processes at the slower level, so one may have been stuck there";
     return NULL;
@@ -115,7 +119,7 @@ static void judge(const struct sample *old, const struct sample *new, const stru
     change->high = exp(high);
     evidence.machine = fmax(0, shift > 0 ? machine_shift : -machine_shift);
     if (evidence.gap >= evidence.threshold) {
-        change->remark = doubt_about_change(&evidence, rules->timing_count);
+        change->remark = doubt_about_change(&evidence, rules);
         if (!change->remark)
             change->outcome = shift > 0 ? CHANGE_WORSE : CHANGE_BETTER;
         /* Among hundreds of cards, some interval is always off by chance, so there it is wider. */
@@ -125,7 +129,7 @@ static void judge(const struct sample *old, const struct sample *new, const stru
     } else if (fmax(high, -low) < 2 * evidence.threshold) {
         change->outcome = CHANGE_NONE;
     } else if (evidence.gap + noise + DRIFT < 2 * evidence.threshold) {
-        change->remark = "the CPU's speed changed, which may hide a change";
+        change->remark = SPEED_CHANGED(rules, ", which may hide a change");
     } else {
         change->remark = "the runs vary too much to rule out a change" RUN_AGAIN;
     }
@@ -136,10 +140,12 @@ static void take_samples(const struct cell_result *old_cell, const struct cell_r
                          enum metric_id metric, const struct change_rules *rules,
                          struct sample *old, struct sample *new)
 {
-    struct sample olds[] = {sample_of(old_cell, metric, NAN),
-                            sample_of(old_cell, metric, rules->old_control)};
-    struct sample news[] = {sample_of(new_cell, metric, NAN),
-                            sample_of(new_cell, metric, rules->new_control)};
+    struct sample olds[] = {
+        sample_of(old_cell, metric, UNSCALED),
+        sample_of(old_cell, metric, (struct scaling){METRIC_CONTROL, rules->old_control})};
+    struct sample news[] = {
+        sample_of(new_cell, metric, UNSCALED),
+        sample_of(new_cell, metric, (struct scaling){METRIC_CONTROL, rules->new_control})};
     bool scaled =
         scaling_helps(olds[0].variance + news[0].variance, olds[1].variance + news[1].variance);
     *old = olds[scaled];
@@ -148,25 +154,38 @@ static void take_samples(const struct cell_result *old_cell, const struct cell_r
     sample_release(&news[!scaled]);
 }
 
-/* A call that follows the CPU's speed is scaled to the old run's. The machine may then have made a
- * change through that scaling, which works the other way, so the two controls swap places. */
+/* Earlier runs have only the CPU's control. */
+static enum metric_id control_of(const struct cell_result *old, const struct cell_result *new)
+{
+    bool have_page_fill =
+        cell_values(old, METRIC_PAGE_FILL).count && cell_values(new, METRIC_PAGE_FILL).count;
+    return have_page_fill ? METRIC_PAGE_FILL : METRIC_CONTROL;
+}
+
+/* A call that follows its control is scaled to the old run's speed. The machine may then have made
+ * a change through that scaling, which works the other way, so the two levels swap places. */
 static struct change_rules take_call_samples(const struct cell_result *old_cell,
                                              const struct cell_result *new_cell,
                                              enum metric_id metric,
                                              const struct change_rules *rules, struct sample *old,
                                              struct sample *new, struct sample *ratios)
 {
-    double old_control = control_level(old_cell, 1), new_control = control_level(new_cell, 1);
-    bool is_scaled = follows_cpu_speed(old_cell, new_cell, metric);
-    *old = sample_of(old_cell, metric, is_scaled ? old_control : NAN);
-    *new = sample_of(new_cell, metric, is_scaled ? old_control : NAN);
-    *ratios = sample_of_ratios(old_cell, new_cell, metric, is_scaled);
+    enum metric_id control = control_of(old_cell, new_cell);
+    double old_control = control_level(old_cell, 1, control);
+    double new_control = control_level(new_cell, 1, control);
+    bool is_scaled = control == METRIC_PAGE_FILL || follows_cpu_speed(old_cell, new_cell, metric);
+    struct scaling scaling = {control, is_scaled ? old_control : NAN};
+    *old = sample_of(old_cell, metric, scaling);
+    *new = sample_of(new_cell, metric, scaling);
+    *ratios = sample_of_ratios(old_cell, new_cell, metric, scaling);
     double least =
         metrics[metric].gates ? cell_median(new_cell, METRIC_LEAST_CHANGE) : LEAST_CALL_TAIL_CHANGE;
-    return (struct change_rules){fmax(rules->threshold, least), rules->timing_count,
+    return (struct change_rules){fmax(rules->threshold, least),
+                                 rules->timing_count,
                                  .old_control = is_scaled ? new_control : old_control,
                                  .new_control = is_scaled ? old_control : new_control,
-                                 .pair_count = rules->pair_count};
+                                 .pair_count = rules->pair_count,
+                                 .is_control_page_fill = control == METRIC_PAGE_FILL};
 }
 
 /* With too few good processes there is no interval. The medians of all still show a gross change.
