@@ -21,6 +21,7 @@
 #define LEAST_CPU_SLOPE (1 / 3.0)
 /* A steady CPU shows no slope, so each call is first assumed to follow one step of this size. */
 #define PRIOR_CPU_STEP 0.03
+#define SLOPE_TAIL 0.01
 /* Clocks move in ticks of up to this, whatever a read costs. */
 #define LEAST_RESOLUTION_NS 25.0
 /* Two levels with standard errors of this share of the threshold show 2.5 thresholds surely. */
@@ -121,33 +122,52 @@ static double log_value(const struct cell_result *cell, enum metric_id metric, s
 
 /* Of a least-squares line through logarithms, with the control as x. */
 struct slope_sums {
-    double xx, xy;
+    double xx, xy, yy;
+    unsigned count;
 };
 
 /* Each run is taken about its own mean, so that a change between them plays no part. */
 static void add_to_slope(struct slope_sums *sums, const struct cell_result *cell,
-                         enum metric_id metric)
+                         enum metric_id metric, enum metric_id control)
 {
     double mean_x = 0, mean_y = 0, count = 0;
     for (size_t i = 0; i < cell_values(cell, metric).count; i++) {
-        double x = log_value(cell, METRIC_CONTROL, i), y = log_value(cell, metric, i);
+        double x = log_value(cell, control, i), y = log_value(cell, metric, i);
         if (!isfinite(x + y))
             continue;
-        double step_x = x - mean_x;
+        double step_x = x - mean_x, step_y = y - mean_y;
         mean_x += step_x / ++count;
-        mean_y += (y - mean_y) / count;
+        mean_y += step_y / count;
         sums->xx += step_x * (x - mean_x);
         sums->xy += step_x * (y - mean_y);
+        sums->yy += step_y * (y - mean_y);
+        sums->count++;
     }
 }
 
-bool follows_cpu_speed(const struct cell_result *old, const struct cell_result *new,
-                       enum metric_id metric)
+/* The slope's lower confidence bound, kept between 0 and 1. */
+static double sure_slope(const struct slope_sums *sums)
 {
-    struct slope_sums sums = {PRIOR_CPU_STEP * PRIOR_CPU_STEP, PRIOR_CPU_STEP * PRIOR_CPU_STEP};
-    add_to_slope(&sums, old, metric);
-    add_to_slope(&sums, new, metric);
-    return sums.xy >= LEAST_CPU_SLOPE * sums.xx;
+    enum { FITTED_COUNT = 3 }; /* two means and the slope */
+    if (sums->count <= FITTED_COUNT || sums->xx <= 0)
+        return 0;
+    unsigned degrees_of_freedom = sums->count - FITTED_COUNT + (unsigned)PRIOR_DEGREES_OF_FREEDOM;
+    double slope = sums->xy / sums->xx;
+    double squares =
+        sums->yy - slope * sums->xy + PRIOR_DEGREES_OF_FREEDOM * PRIOR_SPREAD * PRIOR_SPREAD;
+    double error = sqrt(squares / degrees_of_freedom / sums->xx);
+    return fmin(1, fmax(0, slope - student_t_bound(SLOPE_TAIL, degrees_of_freedom) * error));
+}
+
+struct dependence dependence_on(enum metric_id control, const struct cell_result *old,
+                                const struct cell_result *new, enum metric_id metric)
+{
+    struct slope_sums sums = {0};
+    add_to_slope(&sums, old, metric, control);
+    add_to_slope(&sums, new, metric, control);
+    double prior = PRIOR_CPU_STEP * PRIOR_CPU_STEP;
+    return (struct dependence){.is_likely = sums.xy + prior >= LEAST_CPU_SLOPE * (sums.xx + prior),
+                               .sure_share = sure_slope(&sums)};
 }
 
 static double log_ratio_of(const struct cell_result *old, const struct cell_result *new,

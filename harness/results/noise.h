@@ -41,9 +41,15 @@ struct scaling {
 
 struct sample sample_of(const struct cell_result *cell, enum metric_id metric,
                         struct scaling scaling);
-/* False if the runs' processes show that the time hardly moves with the timing control. */
-bool follows_cpu_speed(const struct cell_result *old, const struct cell_result *new,
-                       enum metric_id metric);
+
+/* How a time moves with a control, from process to process within each of two runs. */
+struct dependence {
+    bool is_likely;    /* false if they show that it hardly moves */
+    double sure_share; /* of a change in the control that it is sure to follow, from 0 to 1 */
+};
+struct dependence dependence_on(enum metric_id control, const struct cell_result *old,
+                                const struct cell_result *new, enum metric_id metric);
+
 /* The new cell's time over the old one's, process by process. Only `count`, `level`, `variance` and
  * `degrees_of_freedom` are set, and `count` is 0 if the processes do not pair off. */
 struct sample sample_of_ratios(const struct cell_result *old, const struct cell_result *new,

@@ -53,6 +53,7 @@ judged waiting-and-slower 1 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.06'
 change_steady '.call_p50_ns |= varied'
 judged working-and-faster-cpu 1 '.call_p50_ns[] *= 1.07 | .control_ns[] *= 0.94'
 judged working-and-slower-cpu 0 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.06'
+judged working-and-unchanged 3 '.control_ns[] *= 0.85'
 
 # A call that fills host pages is scaled by that control alone, if both runs have it.
 judged page-fill-in-one-run 0 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.15 | .page_fill_ns = [range(8) | 30000]'

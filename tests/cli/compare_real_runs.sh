@@ -41,6 +41,9 @@ for threshold in 10 5; do
 done
 # The CPU was 6% faster in the second run, which does nothing for a call that waits for memory.
 expect_exit 0 allocgauge compare "$tests_folder"/data/runs/cpu-speed-moves/sound-{2,6}.json.gz
+# Here it was 8% faster, which hides half of a planted 15% in a call that is seen to follow it.
+expect_exit 1 allocgauge compare "$tests_folder"/data/runs/cpu-far-faster/{sound-1,slow-15-1}.json.gz
+expect_text stdout 'slower cudaGraphAddMemAllocNode'
 mkdir planted
 for run in "$calls"/*; do
     name=$(basename "$run" .json.gz)

@@ -25,6 +25,7 @@ struct change_rules {
     double old_control, new_control; /* each run's control_level */
     size_t pair_count;               /* of runs that are compared at once; 0 counts as 1 */
     bool is_control_page_fill;       /* and not the CPU's loop */
+    double surely_scaled_share; /* of the control's change, which a timed call is known to follow */
 };
 
 /* A disturbance seldom explains this ratio. */

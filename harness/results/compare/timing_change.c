@@ -75,7 +75,10 @@ static const char *doubt_about_change(const struct evidence *evidence,
         evidence->gap - student_t_bound(tail, evidence->degrees_of_freedom) * evidence->error;
     if (surely <= evidence->margin)
         return "the runs vary too much to be sure" RUN_AGAIN;
-    if (surely <= evidence->machine)
+    /* A call whose unscaled time did not move is never blamed, however it follows its control. */
+    double explained_share =
+        evidence->gap > evidence->machine + DRIFT ? rules->surely_scaled_share : 0;
+    if (surely <= evidence->machine * (1 - explained_share))
         return SPEED_CHANGED(rules, " too, so it may be the machine");
     if (may_be_stuck(evidence))
         return "both runs have processes at the slower level, so one may have been stuck there";
@@ -173,7 +176,8 @@ static struct change_rules take_call_samples(const struct cell_result *old_cell,
     enum metric_id control = control_of(old_cell, new_cell);
     double old_control = control_level(old_cell, 1, control);
     double new_control = control_level(new_cell, 1, control);
-    bool is_scaled = control == METRIC_PAGE_FILL || follows_cpu_speed(old_cell, new_cell, metric);
+    struct dependence dependence = dependence_on(control, old_cell, new_cell, metric);
+    bool is_scaled = control == METRIC_PAGE_FILL || dependence.is_likely;
     struct scaling scaling = {control, is_scaled ? old_control : NAN};
     *old = sample_of(old_cell, metric, scaling);
     *new = sample_of(new_cell, metric, scaling);
@@ -185,6 +189,7 @@ static struct change_rules take_call_samples(const struct cell_result *old_cell,
                                  .old_control = is_scaled ? new_control : old_control,
                                  .new_control = is_scaled ? old_control : new_control,
                                  .pair_count = rules->pair_count,
+                                 .surely_scaled_share = is_scaled ? dependence.sure_share : 0,
                                  .is_control_page_fill = control == METRIC_PAGE_FILL};
 }
 
