@@ -121,3 +121,12 @@ expect_exit 0 allocgauge report ten.json another.json old.json nine.json --out t
 order=$(grep -oE '>[0-9]+\.0<' trend/trend-time.svg | head -n 3 | tr -d '<\n')
 [ "$order" = '>1.0>9.0>10.0' ] || die "the trend has the drivers $order"
 expect_text trend/trend-memory.svg 'Invented GPU'
+
+# A libcuda with no version in its name is not taken for the installed one, nor for an older one.
+jq '.system += {user_driver: "580.1", driver_api: "13.0"}' old.json >installed.json
+jq '.system += {user_driver: null, driver_api: "13.2"}' old.json >copied.json
+expect_exit 0 allocgauge compare installed.json copied.json
+expect_text stdout 'new: driver unknown (CUDA 13.2) on kernel driver 1.0'
+expect_exit 0 allocgauge report copied.json installed.json --out unnamed
+order=$(grep -oE '>(580\.1|run [12])<' unnamed/trend-time.svg | head -n 2 | tr -d '<\n')
+[ "$order" = '>580.1>run 2' ] || die "the trend has the drivers $order"

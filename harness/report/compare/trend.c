@@ -35,6 +35,8 @@ static int by_device_then_driver(const void *left, const void *right)
     const struct trend_step *a = left, *b = right;
     const int orders[] = {
         strverscmp(a->run->device, b->run->device),
+        strverscmp(text_of(a->run->system, "driver_api", ""),
+                   text_of(b->run->system, "driver_api", "")),
         strverscmp(or_empty(a->run->user_driver), or_empty(b->run->user_driver)),
         strverscmp(or_empty(a->run->kernel_driver), or_empty(b->run->kernel_driver)),
         strcmp(or_empty(a->run->started), or_empty(b->run->started))};

@@ -39,6 +39,9 @@ char *run_driver_versions(const struct run_results *run)
     const char *user = run->user_driver, *kernel = run->kernel_driver ? run->kernel_driver : user;
     if (!kernel)
         return must_format("no driver");
+    const char *cuda = text_of(run->system, "driver_api", NULL);
+    if (!user && cuda) /* a copy of libcuda has no version in its name, and may be any driver */
+        return must_format("unknown (CUDA %s) on kernel driver %s", cuda, kernel);
     if (!user || !strcmp(user, kernel))
         return must_format("%s", kernel);
     return must_format("%s on kernel driver %s", user, kernel);
