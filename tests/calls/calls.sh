@@ -62,9 +62,11 @@ judged filling-and-slower 1 '.call_p50_ns[] *= 1.15 | .control_ns[] *= 1.15'
 judged filling-and-slower-memory 0 '.call_p50_ns[] *= 1.12 | .page_fill_ns[] *= 1.12'
 judged hidden-by-faster-memory 1 '.call_p50_ns[] *= 1.15 * 0.94 | .page_fill_ns[] *= 0.94'
 judged only-faster-memory 3 '.page_fill_ns[] *= 0.85'
-expect_text stdout 'the speed of host memory changed'
+expect_exit 3 allocgauge compare steady.json only-faster-memory.json --json
+expect_text stdout 'the time to fill host pages changed too, so it may be the machine'
 judged far-slower-memory 3 '.call_p50_ns[] *= 1.3 | .page_fill_ns[] *= 1.3'
-expect_text stdout 'the speed of host memory changed'
+expect_exit 3 allocgauge compare steady.json far-slower-memory.json --json
+expect_text stdout 'the time to fill host pages changed, which may hide a change'
 
 # Choosing.
 run none 0 chosen --call CUTAKE --call 'give:*8MiB' --call leaks:family=plain --processes 1

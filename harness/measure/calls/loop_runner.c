@@ -141,7 +141,7 @@ static enum status time_in_team(struct loop_runner *runner)
     return st;
 }
 
-/* The speed of host memory drifts apart from the CPU's, so such a loop has a control of its own:
+/* The CPU's control does not see the cost of new pages, so such a loop has a control of its own:
  * as many pages, on the same CPU, straight after its series. */
 static enum status time_page_fill(struct loop_runner *runner)
 {

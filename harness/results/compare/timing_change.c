@@ -20,7 +20,7 @@
 
 #define RUN_AGAIN "; run it again with twice as many --processes"
 #define SPEED_CHANGED(rules, ending)                                                               \
-    ((rules)->is_control_page_fill ? "the speed of host memory changed" ending                     \
+    ((rules)->is_control_page_fill ? "the time to fill host pages changed" ending                  \
                                    : "the CPU's speed changed" ending)
 
 /* All in logarithms, from the faster run to the slower, so that one rule serves both directions. */
@@ -104,7 +104,7 @@ static void judge(const struct sample *old, const struct sample *new, const stru
 {
     struct evidence evidence = weigh(old, new, threshold_for(change->metric, rules->threshold));
     double shift = new->level - old->level, machine_shift = rules->new_control - rules->old_control;
-    /* Only a call's fastest series count, so its runs drift by about 1% and DRIFT is ample. */
+    /* Only a call's fastest series count, so most drift by about 1%, well under DRIFT. */
     evidence.margin = ratios ? DRIFT : fmax(DRIFT, evidence.threshold / 2);
     if (ratios && prefer_ratios(ratios, &evidence, shift)) {
         shift = ratios->level;
